@@ -1,0 +1,36 @@
+"""Check, fit and export anchor boxes.
+
+The names in `__all__` and those of `anchorfit.autoanchor` are public; everything else may change.
+They load on first use, so that `anchorfit --help` does not wait for Numba.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from anchorfit.api import ceiling, fit
+    from anchorfit.boxes import Boxes
+    from anchorfit.errors import InputError
+    from anchorfit.metrics import Scores, score
+    from anchorfit.readers.formats import read
+    from anchorfit.search.task import Fit
+
+__version__ = "0.1.0"
+__all__ = ["Boxes", "Fit", "InputError", "Scores", "ceiling", "fit", "read", "score"]
+
+_HOMES = {
+    "Boxes": "boxes",
+    "Fit": "search.task",
+    "InputError": "errors",
+    "Scores": "metrics",
+    "ceiling": "api",
+    "fit": "api",
+    "read": "readers.formats",
+    "score": "metrics",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'anchorfit' has no attribute {name!r}")
+    return getattr(import_module(f"anchorfit.{_HOMES[name]}"), name)

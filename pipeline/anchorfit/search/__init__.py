@@ -1,0 +1,1 @@
+"""The search for anchors: binning, clustering, evolution and the ceiling."""

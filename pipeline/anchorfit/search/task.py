@@ -1,0 +1,35 @@
+"""What a search is asked for, and what it answers."""
+
+from dataclasses import dataclass
+
+from anchorfit.sizes import Array
+
+
+@dataclass(frozen=True)
+class Task:
+    """The settings of the same names, checked and resolved, and what the model adds to them."""
+
+    k: int
+    thr: float
+    gen: int
+    seed: int
+    objective: str
+    cluster: str
+    evolve: str
+    min_bpr: float
+    img_size: tuple[int, int]
+    strides: tuple[int, ...]
+    decimals: int = 2
+
+
+@dataclass(frozen=True)
+class Fit:
+    """The result of a search."""
+
+    anchors: Array
+    """(k, 2) in input pixels, ascending by area; with objective=levels, so within each level."""
+    generations: int
+    """How many were run: fewer than `gen` when the search had converged."""
+    curve: tuple[tuple[int, float], ...]
+    """(generation, fitness) at each improvement; mean IoU with objective=iou."""
+    notes: tuple[str, ...]
