@@ -1,0 +1,1 @@
+"""Label files in, `Boxes` out. A format is one module, and one line in `formats.FORMATS`."""

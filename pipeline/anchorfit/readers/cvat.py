@@ -1,0 +1,91 @@
+"""CVAT XML, for images and for video."""
+
+import math
+
+from anchorfit.files import MB
+from anchorfit.progress import progress
+from anchorfit.readers.collector import NO_AREA, Collector, envelope, number
+from anchorfit.readers.dataset import Dataset, Item, of_files, split_name, split_of
+from anchorfit.readers.syntax import Element, parse_xml, root_tag
+from anchorfit.readers.tree import Tree
+
+_LIMIT = 1024 * MB
+
+
+def find(tree: Tree) -> Dataset | None:
+    files = tree.files("xml")
+    if len(files) > 200 and root_tag(files[len(files) // 2]) == "annotation":
+        files = sorted(files, key=len)[:20]  # opening every VOC file twice would double the time
+    files = [path for path in files if root_tag(path) == "annotations"]
+    dataset = of_files("cvat", tree, files, _read, per_image=False)
+    if dataset and len(files) == 1:  # a project's export names its splits inside
+        names = parse_xml(files[0], _LIMIT).xpath("image/@subset | track/@subset")
+        subsets = dict.fromkeys(split_name(str(name)) for name in dict.fromkeys(names))
+        if len(subsets) > 1 and any(map(split_of, subsets)):
+            dataset.splits = {name: [Item(files[0], subset=name)] for name in subsets}
+    return dataset
+
+
+def _read(item: Item, into: Collector) -> None:
+    root = parse_xml(str(item.label), _LIMIT)
+    frames: dict[tuple[str, str], int] = {}
+    for element in progress(root, "reading", "images"):
+        if item.subset and split_name(element.get("subset", "")) != item.subset:
+            continue
+        if element.tag == "image":
+            image = into.shared_image(element.get("width"), element.get("height"), element.get("name", ""))
+            if image is not None:
+                for shape in element:
+                    _add(shape, shape.get("label", ""), image, into)
+        elif element.tag == "track":
+            task = element.get("task_id", "")
+            owner = "meta//task[id=$task]" if task else "meta"
+            width, height = (
+                root.xpath(f"string({owner}//original_size/{side})", task=task)
+                for side in ("width", "height")
+            )
+            for shape in element:
+                if shape.get("outside") != "1":
+                    frame = task, shape.get("frame", "")
+                    if frame not in frames:
+                        frames[frame] = into.image(width, height)
+                    _add(shape, element.get("label", ""), frames[frame], into)
+
+
+def _add(shape: Element, label: str, image: int, into: Collector) -> None:
+    def get(*keys: str) -> list[float]:
+        return [number(shape.get(key)) for key in keys]
+
+    if shape.tag == "box":
+        corners = get("xtl", "ytl", "xbr", "ybr")
+    elif shape.tag == "ellipse":
+        x, y, rx, ry = get("cx", "cy", "rx", "ry")
+        corners = [x - rx, y - ry, x + rx, y + ry]
+    elif shape.tag == "mask":
+        x, y, w, h = get("left", "top", "width", "height")
+        corners = [x, y, x + w, y + h]
+    elif shape.tag == "polygon":
+        values = [number(value) for value in shape.get("points", "").replace(";", ",").split(",")]
+        corners = list(envelope(values[::2], values[1::2]))
+    else:
+        if shape.tag not in ("tag", "attribute"):
+            reason = "a cuboid, which is no flat box" if shape.tag == "cuboid" else NO_AREA
+            into.reject(shape.sourceline, label, reason)
+        return
+    degrees = number(shape.get("rotation", 0))
+    if degrees and corners[2] > corners[0] and corners[3] > corners[1]:
+        corners = _turned(corners, degrees, is_ellipse=shape.tag == "ellipse")
+    into.box(image, into.cls(label), shape.sourceline, corners)
+
+
+def _turned(corners: list[float], degrees: float, is_ellipse: bool) -> list[float]:
+    """The envelope of a box or an ellipse that is turned about its centre."""
+    left, top, right, bottom = corners
+    x, y, rx, ry = (left + right) / 2, (top + bottom) / 2, (right - left) / 2, (bottom - top) / 2
+    angle = math.radians(degrees % 360)
+    cos, sin = abs(math.cos(angle)), abs(math.sin(angle))
+    if is_ellipse:
+        across, down = math.hypot(rx * cos, ry * sin), math.hypot(rx * sin, ry * cos)
+    else:
+        across, down = rx * cos + ry * sin, rx * sin + ry * cos
+    return [x - across, y - down, x + across, y + down]
