@@ -1,0 +1,1 @@
+"""Models: where current anchors come from, and where fitted ones go."""
