@@ -1,0 +1,23 @@
+"""Import the real `yolov5` package, offline and quiet. Needs `make .venv-yolov5`."""
+
+import importlib
+import logging
+import os
+from pathlib import Path
+from types import ModuleType
+
+import numpy as np
+
+
+def yolov5(module: str) -> ModuleType:
+    """`yolov5("utils.autoanchor")` is that submodule."""
+    os.environ.update(YOLO_OFFLINE="true", YOLOv5_VERBOSE="false", YOLOv5_AUTOINSTALL="false")
+    vars(np).setdefault("trapz", np.trapezoid)  # its validation predates NumPy 2
+    imported = importlib.import_module(f"yolov5.{module}")
+    logging.getLogger("yolov5").setLevel(logging.ERROR)
+    return imported
+
+
+def yolov5_file(name: str) -> Path:
+    """A file that ships with the package, such as `models/yolov5n.yaml`."""
+    return Path(str(yolov5("val").__file__)).parent / name

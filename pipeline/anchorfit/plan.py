@@ -1,0 +1,42 @@
+"""Settings with the model's say filled in."""
+
+from dataclasses import dataclass, replace
+
+from anchorfit.errors import InputError
+from anchorfit.models.head import Head
+from anchorfit.search.task import Task
+from anchorfit.settings import Settings
+from anchorfit.sizes import pair
+
+
+@dataclass(frozen=True)
+class Plan:
+    settings: Settings
+    """`k`, `img_size`, `resize` and `objective` are resolved."""
+    head: Head
+    task: Task
+
+    @property
+    def resize(self) -> str:
+        return self.settings.resize or self.head.resize
+
+
+def make_plan(settings: Settings, head: Head) -> Plan:
+    s = settings
+    k = s.k or head.count
+    size = head.img_size if s.img_size is None else pair(s.img_size, "img_size")
+    objective = s.objective or head.objective
+    if objective == "levels" and k % len(head.strides):
+        if s.objective:
+            levels = len(head.strides)
+            raise InputError(
+                f"objective=levels cannot share k={k} among {levels} levels: give a multiple of {levels}"
+            )
+        objective = "ratio"
+    task = Task(
+        k, s.thr, s.gen, s.seed, objective, s.cluster, s.evolve, s.min_bpr, size, head.strides, head.decimals
+    )
+    img_size = size[0] if size[0] == size[1] else list(size)
+    return Plan(
+        replace(s, k=k, img_size=img_size, resize=s.resize or head.resize, objective=objective), head, task
+    )

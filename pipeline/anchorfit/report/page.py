@@ -1,0 +1,81 @@
+"""report.html: one run on one self-contained page."""
+
+from xml.etree.ElementTree import Element
+
+from anchorfit.assess import SCALES
+from anchorfit.boxes import Data
+from anchorfit.findings import Findings
+from anchorfit.plan import Plan
+from anchorfit.report import words
+from anchorfit.report.markup import page, table, tag
+from anchorfit.report.tables import (
+    REJECTED_HEADER,
+    Rows,
+    class_table,
+    level_table,
+    score_table,
+    unmatched_table,
+)
+from anchorfit.sizes import Array
+
+_MOST_ROWS, _MOST_CLASSES = 25, 100
+
+
+def run_page(
+    data: Data, wh: Array, findings: Findings, plan: Plan, figures: dict[str, Element], anchors: str
+) -> bytes:
+    boxes, verdict = data.boxes, findings.verdict
+    title = "Replace the anchors" if verdict.word == "replace" else "Keep the current anchors"
+    classes = class_table(boxes, findings)
+    classes[0] = [str(name).replace("_", " ") for name in classes[0]]
+    scaled: Rows = [
+        ("anchors", *(f"bpr at {scale:g}x" for scale in SCALES), "unmatched", "out of the head's reach")
+    ]
+    scaled += [(name, *f.scaled_bpr, f.unmatched, f.unreachable) for name, f in findings.sets.items()]
+    body = [
+        tag(
+            "header",
+            tag("h1", title),
+            tag("p", verdict.reason),
+            *_lines(words.alarm(boxes)),
+            class_=verdict.word,
+        ),
+        table(score_table(findings)),
+        tag("p", tag("small", words.GLOSSARY)),
+        tag("div", figures["density"], figures["levels"]),
+        tag("h2", "Fitted anchors"),
+        tag("pre", anchors),
+        tag("ul", *(tag("li", note) for note in words.notes(data, findings, plan, "fitted"))),
+        tag("h2", "As the trainer sees them"),
+        table(level_table(findings, plan), "text"),
+        table(scaled),
+        tag("h2", "Sizes and search"),
+        tag("div", figures["widths"], figures["heights"], figures["curve"]),
+        *_listing("Classes", classes[: _MOST_CLASSES + 1], len(classes) - 1, "classes.csv", ""),
+        *_listing(
+            "Rejected boxes",
+            [REJECTED_HEADER, *boxes.rejected[:_MOST_ROWS]],
+            len(boxes.rejected),
+            "rejected.csv",
+        ),
+    ]
+    for name, found in findings.sets.items():
+        rows = unmatched_table(boxes, wh, found.worst[:_MOST_ROWS])
+        more = "unmatched.csv" if name == "fitted" else ""
+        body += _listing(f"Boxes that no {name} anchor matches", rows, found.unmatched, more)
+    body += [
+        tag("h2", "Data and settings"),
+        *_lines([*words.data_lines(data, plan), words.settings_line(plan)]),
+    ]
+    return page(f"anchorfit: {verdict.word}", *body)
+
+
+def _lines(lines: list[str]) -> list[Element]:
+    return [tag("p", line) for line in lines]
+
+
+def _listing(title: str, rows: Rows, total: int, file: str, kind: str = "text") -> list[Element]:
+    parts = [tag("h2", f"{title}: {total:,}"), *[table(rows, kind)] * bool(total)]
+    if total >= len(rows):
+        parts.append(tag("small", f"The first {len(rows) - 1}{f'; {file} has more' * bool(file)}."))
+    return parts

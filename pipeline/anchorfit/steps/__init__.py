@@ -1,0 +1,1 @@
+"""The six stages as plain functions: extract, filter, cluster, evolve, validate, export."""
