@@ -4,9 +4,10 @@ import importlib
 import logging
 import os
 from pathlib import Path
-from types import ModuleType
+from types import ModuleType, SimpleNamespace
 
 import numpy as np
+from numpy.typing import NDArray
 
 
 def yolov5(module: str) -> ModuleType:
@@ -21,3 +22,9 @@ def yolov5(module: str) -> ModuleType:
 def yolov5_file(name: str) -> Path:
     """A file that ships with the package, such as `models/yolov5n.yaml`."""
     return Path(str(yolov5("val").__file__)).parent / name
+
+
+def as_dataset(wh: NDArray[np.float64], img_size: int) -> SimpleNamespace:
+    """Sizes in input pixels, as the one square image of a dataset that `kmean_anchors` takes."""
+    labels = np.hstack([np.zeros((len(wh), 3)), wh / img_size])
+    return SimpleNamespace(shapes=np.full((1, 2), float(img_size)), labels=[labels])

@@ -10,6 +10,7 @@ from unittest.mock import patch
 import numpy as np
 import torch
 import yaml
+
 from peer import yolov5, yolov5_file
 
 BATCH = 8

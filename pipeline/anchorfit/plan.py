@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass, replace
 
-from anchorfit.errors import InputError
 from anchorfit.models.head import Head
 from anchorfit.search.task import Task
 from anchorfit.settings import Settings
@@ -26,12 +25,7 @@ def make_plan(settings: Settings, head: Head) -> Plan:
     k = s.k or head.count
     size = head.img_size if s.img_size is None else pair(s.img_size, "img_size")
     objective = s.objective or head.objective
-    if objective == "levels" and k % len(head.strides):
-        if s.objective:
-            levels = len(head.strides)
-            raise InputError(
-                f"objective=levels cannot share k={k} among {levels} levels: give a multiple of {levels}"
-            )
+    if not s.objective and objective == "levels" and k % len(head.strides):
         objective = "ratio"
     task = Task(
         k, s.thr, s.gen, s.seed, objective, s.cluster, s.evolve, s.min_bpr, size, head.strides, head.decimals

@@ -27,7 +27,7 @@ def load_mlflow(local: bool) -> None:
     # MLflow imports these for its model flavours when they are installed. Logging needs none of them.
     sys.modules.update(dict.fromkeys(("pandas", "scipy", "pyarrow", "polars", "sklearn")))  # type: ignore[arg-type]
     gc.disable()
-    import mlflow  # noqa: F401
+    import mlflow
 
     if local:
         import mlflow.store.tracking.sqlalchemy_store  # noqa: F401

@@ -65,6 +65,8 @@ def _read(item: Item, into: Collector) -> None:
     boxes = [(_corners(cells, columns, parse, 0), cells) for cells in sample if len(cells) >= width]
     boxes = [(corners, cells) for corners, cells in boxes if not math.isnan(sum(corners))]
     shares = bool(boxes) and all(max(corners) <= 1.5 for corners, _ in boxes)
+    if shares:
+        into.notes["file(s) had coordinates from 0 to 1, which were read as shares of the image"] += 1
     size = columns.size
     if size and boxes and all(_is_own_size(c, [parse(cells[i], 0) for i in size]) for c, cells in boxes):
         size = None

@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator
 
 from anchorfit.files import DATASET_LABELS, read_text
-from anchorfit.readers.dataset import Item
+from anchorfit.readers.dataset import Item, split_of
 from anchorfit.readers.tree import Tree, image_stem, stem_and_suffix
 
 _IMAGE_FOLDERS, _LABEL_FOLDERS = ("images", "jpegimages"), ("labels",)
@@ -17,7 +17,8 @@ def guesses(entry: str, bases: list[str]) -> Iterator[str]:
     entry = os.path.expanduser(entry.replace("\\", "/"))
     yield from (os.path.normpath(os.path.join(base, entry)) for base in bases)
     parts = [part for part in entry.split("/") if part]
-    for start in range(1 - entry.startswith("/"), len(parts)):
+    kept = 2 if len(parts) > 1 and split_of(parts[-2]) else 1  # val/images is never just images
+    for start in range(1 - entry.startswith("/"), len(parts) - kept + 1):
         yield from (os.path.normpath(os.path.join(base, *parts[start:])) for base in bases)
 
 

@@ -22,7 +22,7 @@ def cells_of(line: str) -> list[str]:
 
 def read(item: Item, into: Collector, pose_values: int | None = None) -> None:
     """`pose_values` is how many numbers follow the box in a pose row, when data.yaml says."""
-    image = into.image(*(item.image and image_size(item.image) or (None, None)))
+    image = into.image(*((item.image and image_size(item.image)) or (None, None)))
     if item.label is None:
         return
     width, height = into.size(image)

@@ -12,13 +12,14 @@ from anchorfit.sizes import Array
 
 _COLOUR = {"fitted": COLOURS[0], "current": COLOURS[1]}
 _GREYS = ("#dfe3e8", "#c3cad2", "#a2acb8", "#7f8b99", "#5b6878", "#36424f")
-_BINS = 64
+_BINS = 80
 
 
 def run_figures(wh: Array, findings: Findings, plan: Plan) -> dict[str, Element]:
     anchors = np.concatenate([found.anchors for found in findings.sets.values()])
-    low = max(min(wh.min(), anchors.min()) / 1.3, 0.25)
-    high = max(wh.max(), anchors.max()) * 1.3
+    reach = min(plan.task.thr, 8)
+    low = max(min(wh.min(), anchors.min() / reach) / 1.2, 0.2)
+    high = max(wh.max(), anchors.max() * reach) * 1.2
     edges = np.geomspace(low, high, _BINS + 1).tolist()
     bins = (np.log(wh.astype(np.float32).clip(low) / low) * (_BINS / np.log(high / low))).astype(np.int32)
     counts = np.bincount(bins[:, 0] * _BINS + bins[:, 1], minlength=_BINS**2).reshape(_BINS, _BINS)

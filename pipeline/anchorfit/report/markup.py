@@ -9,7 +9,7 @@ h1 { font-size: 26px; margin: 0 } h2 { font-size: 18px; margin: 28px 0 6px } p {
 header { padding: 14px 18px; border-left: 6px solid #3b6ea5; background: #eef3f9; overflow-wrap: anywhere }
 header.replace { border-color: #c9560c; background: #fdf1e7 } header.keep { border-color: #1d7f53; background: #eaf6ef }
 table { border-collapse: collapse; font-variant-numeric: tabular-nums; margin: 6px 0 }
-th, td { padding: 3px 12px; text-align: right; border-bottom: 1px solid #dde2e8; overflow-wrap: anywhere }
+th, td { padding: 3px 12px; text-align: right; border-bottom: 1px solid #dde2e8 }
 th:first-child, td:first-child, .text th, .text td { text-align: left }
 pre { background: #f4f6f8; padding: 10px 14px; overflow-x: auto } small { color: #5a6673 }
 svg { max-width: 100%; height: auto; vertical-align: top; margin: 8px 8px 0 0 }

@@ -13,7 +13,6 @@ TOTAL_WEIGHT = 2.0**27
 """The cells' weights add up to this, so that weighted scores can be summed exactly in an int32."""
 
 _MANTISSA = 23
-_FINEST = 7  # 2**7 cells per doubling of a side: 0.4% to 0.8% wide
 _LEAST_SIDE = 2.0**-4
 _VECTOR = 64
 
@@ -23,7 +22,9 @@ class Grid:
 
     def __init__(self, wh: Array) -> None:
         self.columns = _columns(np.ascontiguousarray(wh))
-        self._levels = [_merge(self.columns.view(np.int32), np.ones(0, np.int64), _MANTISSA - _FINEST)]
+        # 2**7 cells per doubling of a side are 0.4% to 0.8% wide. Few boxes are polished unbinned.
+        self._shift = _MANTISSA - (7 if len(wh) > 10_000 else 6)
+        self._levels = [_merge(self.columns.view(np.int32), np.ones(0, np.int64), self._shift)]
 
     def __len__(self) -> int:
         return int(self.columns.shape[1])
@@ -39,7 +40,7 @@ class Grid:
         Cells of weight 0 pad the rows to whole vectors, which spares the kernels a scalar tail.
         """
         while len(self._levels[-1][1]) > most:
-            self._levels.append(_merge(*self._levels[-1], _MANTISSA - _FINEST + len(self._levels)))
+            self._levels.append(_merge(*self._levels[-1], self._shift + len(self._levels)))
         bits, counts = next(level for level in self._levels if len(level[1]) <= most)
         return self._table(bits.view(np.float32), counts)
 

@@ -1,6 +1,7 @@
 """The two evolutions. Each yields, per generation, new anchors or None when the parent stays.
 
 Neither knows how many generations will be taken, so a longer run extends a shorter one.
+`in_all` is the head's number of anchors, of which `start` may be one level's.
 """
 
 from collections.abc import Iterator
@@ -17,13 +18,13 @@ Generations = Iterator[Array | None]
 _BATCH = 256
 _MOST_MOVES = 390
 _PICKS = 4
-_COARSE_STEPS = ((0.16, 0.012), (0.08, 0.004), (0.04, 0.0015), (0.02, 0.0))
+_COARSE_STEPS = ((0.12, 0.006), (0.05, 0.0015), (0.02, 0.0))
 """Step sizes, each with how far behind its parent a child may be after it and still go on."""
 _FINE_STEPS = (0.02, 0.008, 0.003, 0.001)
 _MUTATIONS = 600
 
 
-def classic(grid: Grid, start: Array, goal: Goal, rng: np.random.Generator) -> Generations:
+def classic(grid: Grid, start: Array, goal: Goal, rng: np.random.Generator, in_all: int) -> Generations:
     """YOLOv5's rule: scale by clip(1 + 0.1 r m z, 0.3, 3), and keep the child if it is fitter."""
     return _mutations(grid.cells(12_000), start, goal, rng)
 
@@ -46,12 +47,12 @@ def _mutations(cells: Array, start: Array, goal: Goal, rng: np.random.Generator)
                 yield None
 
 
-def memetic(grid: Grid, start: Array, goal: Goal, rng: np.random.Generator) -> Generations:
+def memetic(grid: Grid, start: Array, goal: Goal, rng: np.random.Generator, in_all: int) -> Generations:
     """Move one anchor to a random box and refine them all, until that stops paying; then polish."""
     k = len(start)
     # More boxes make every other step of a run slower, so they can afford a more thorough search.
     # So can few anchors, and they need it: many boxes then lie at the edge of an anchor's reach.
-    few = max(1.0, 6 / k)
+    few = max(1.0, 6 / in_all)
     cells = grid.cells(int(few * max(min(1100 + len(grid) // 12, 3000), 60 * k)))
     patience = few * k * min(8 + len(grid) // 10_000, 16)
     table = _scratch(cells, start)
@@ -63,7 +64,7 @@ def memetic(grid: Grid, start: Array, goal: Goal, rng: np.random.Generator) -> G
             child[generation % k] = child[0]
             place_first(cells, child, picks[generation], goal, table)
         for step, slack in _COARSE_STEPS:
-            tried = climb(cells, child, goal, step, 2e-4, False, table)
+            tried = climb(cells, child, goal, step, 1e-3, False, table)
             if tried <= value - slack:
                 break
         idle = 0 if tried > value + 1e-4 else idle + 1
@@ -76,7 +77,7 @@ def memetic(grid: Grid, start: Array, goal: Goal, rng: np.random.Generator) -> G
             break
     cells = grid.finest(int(few * 20_000))
     table = _scratch(cells, start)
-    if k <= 3:  # sizes in whole pixels put steps into the fitness, which random mutations cross best
+    if in_all <= 3:  # sizes in whole pixels put steps into the fitness, which random mutations cross best
         for mutant in islice(_mutations(cells, parent, goal, rng), _MUTATIONS):
             parent = parent if mutant is None else mutant
             yield mutant

@@ -14,7 +14,7 @@ _SETTLED = 1e-4
 
 def kmeans(grid: Grid, k: int, method: str, seed: int, input_wh: tuple[int, int]) -> Array:
     """k centres, (k, 2). Restarts run on coarse cells, and the best are finished on finer ones."""
-    coarse, fine = grid.cells(max(min(300 + len(grid) // 20, 1000), 40 * k)), grid.cells(max(6000, 200 * k))
+    coarse, fine = grid.cells(max(min(450 + len(grid) // 20, 1000), 40 * k)), grid.cells(max(6000, 200 * k))
     scale = np.ones(2)
     if method == "whiten":
         shares = fine[4].astype(np.float64) / TOTAL_WEIGHT
@@ -64,7 +64,8 @@ def _lloyd(points: Array, weights: Array, centres: Array, by_iou: bool, squared:
             sums[row, 0] += weight * x[i]
             sums[row, 1] += weight * y[i]
             sums[row, 2] += weight
-        if step and abs(previous - cost) <= _SETTLED * cost:
+        # Means minimise squared distances, so the mean distance may turn upwards: SciPy ends there.
+        if step and (abs(previous - cost) if by_iou else previous - cost) <= _SETTLED * cost:
             break
         previous = cost
         for j in range(k):

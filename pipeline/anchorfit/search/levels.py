@@ -1,25 +1,31 @@
-"""objective=levels: which boxes each level of a head is fitted on."""
+"""objective=levels: which boxes each level of a head is fitted on. docs/training.md has the evidence."""
 
 import numpy as np
 
+from anchorfit.metrics import match
 from anchorfit.sizes import Array
 
-_LEAST_SHARE, _LEAST_BOXES = 0.0, 30
+_CELLS = 4
+_LEAST_SHARE = 0.02
+_LEAST_MISSED = 10
 
 
-def boxes_for(wh: Array, strides: tuple[int, ...], per_level: int) -> list[Array | None]:
-    """Per level, the boxes whose short side suits its stride, or None where they are too few."""
-    short = np.minimum(wh[:, 0], wh[:, 1])
-    chosen: list[Array | None] = []
-    for stride in strides:
-        low = 0 if stride == strides[0] else stride
-        high = np.inf if stride == strides[-1] else 6 * stride
-        keep = (short >= low) & (short < high)
-        enough = np.count_nonzero(keep) >= max(min(_LEAST_BOXES, len(wh) / 4), per_level)
-        chosen.append(wh.compress(keep, axis=0) if enough else None)
-    return chosen
+def shared_out(wh: Array, strides: tuple[int, ...], count: int, thr: float) -> list[tuple[Array, bool]]:
+    """Per level: its boxes and True, or, when it has hardly any, `count` stock-like anchors and False.
 
-
-def resting(stride: int, count: int) -> Array:
-    """Anchors for a level that has no boxes: near-squares of 2 to 6 cells, as in stock models."""
-    return np.geomspace(2 * stride, 6 * stride, count)[:, None] * np.ones(2)
+    A level's band ends at four of its cells, and starts where the finer level's ends: under 32 px,
+    32 to 64 px and over 64 px for strides 8, 16 and 32. A box belongs to every level whose band lies
+    between its two sides, so a 200x10 box to all three.
+    """
+    short, long = np.minimum(wh[:, 0], wh[:, 1]), np.maximum(wh[:, 0], wh[:, 1])
+    edges = [0, *(_CELLS * stride for stride in strides[:-1]), np.inf]
+    levels = []
+    for level, stride in enumerate(strides):
+        own = wh.compress((long >= edges[level]) & (short < edges[level + 1]), axis=0)
+        # Anchors fitted to a few boxes at the edge of a band would draw in the other levels' boxes.
+        resting = stride * np.geomspace(*((3.5, 8) if level else (1.5, 3.5)), count)[:, None] * np.ones(2)
+        wanted = len(own) >= _LEAST_SHARE * len(wh) or (
+            len(own) >= _LEAST_MISSED and match(own, resting, thr).scores().bpr < 0.5
+        )
+        levels.append((own if wanted else resting, wanted))
+    return levels

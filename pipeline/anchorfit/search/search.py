@@ -7,7 +7,7 @@ import numpy as np
 from anchorfit.errors import InputError
 from anchorfit.search.cells import Grid
 from anchorfit.search.kmeans import kmeans
-from anchorfit.search.levels import boxes_for, resting
+from anchorfit.search.levels import shared_out
 from anchorfit.search.selection import Evolved, evolve
 from anchorfit.search.task import Fit, Task
 from anchorfit.search.worth import goal_for, tally
@@ -37,15 +37,10 @@ class Search:
         self._whole = _part(wh, task.k)
         self._parts = [self._whole]
         if task.objective == "levels":
-            count, left_over = divmod(task.k, len(task.strides))
-            if left_over:
-                raise InputError(
-                    f"objective=levels cannot share k={task.k} among {len(task.strides)} levels: "
-                    "give a multiple of the levels, or objective=ratio"
-                )
+            count = task.k // len(task.strides)
             self._parts = [
-                _Part(count, None, resting(stride, count)) if own is None else _part(own, count)
-                for stride, own in zip(task.strides, boxes_for(wh, task.strides, count), strict=True)
+                _part(sizes, count) if are_boxes else _Part(count, None, sizes)
+                for sizes, are_boxes in shared_out(wh, task.strides, count, task.thr)
             ]
 
     def cluster(self) -> Array:
@@ -67,10 +62,10 @@ class Search:
                     runs = [together]
                     notes.append("levels fitted apart miss min_bpr, so they were fitted together")
         [run] = runs
-        if self._whole.fixed is not None and (distinct := len(np.unique(self._whole.fixed, axis=0))) < task.k:
-            notes.append(
-                f"the boxes have only {distinct} distinct size{'s' * (distinct > 1)}, so k={distinct} would do"
-            )
+        distinct = task.k if self._whole.fixed is None else len(np.unique(self._whole.fixed, axis=0))
+        if distinct < task.k:
+            sizes = f"{distinct} distinct size{'s' * (distinct > 1)}"
+            notes.append(f"the boxes have only {sizes}, so k={distinct} would do")
         return Fit(run.anchors, run.generations, tuple(run.curve), tuple(notes))
 
     def _centres(self, part: _Part) -> Array:

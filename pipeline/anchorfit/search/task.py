@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from anchorfit.errors import InputError
 from anchorfit.sizes import Array
 
 
@@ -20,6 +21,13 @@ class Task:
     img_size: tuple[int, int]
     strides: tuple[int, ...]
     decimals: int = 2
+
+    def __post_init__(self) -> None:
+        if self.objective == "levels" and self.k % (levels := len(self.strides)):
+            raise InputError(
+                f"objective=levels cannot share k={self.k} among {levels} levels: "
+                f"give a multiple of {levels}, or objective=ratio"
+            )
 
 
 @dataclass(frozen=True)

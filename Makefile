@@ -1,0 +1,54 @@
+PYTHON ?= python3
+PYTHON310 ?= python3.10
+export PATH := $(CURDIR)/.venv/bin:$(PATH)
+export PIP_DISABLE_PIP_VERSION_CHECK := 1
+
+.PHONY: all test lint test-yolov5 test-oneflow test-services test-install
+
+all: .venv/ready
+	@test -e .git || .venv/bin/dvc config --local core.no_scm true
+	.venv/bin/dvc repro
+
+test: .venv/ready
+	.venv/bin/pytest -n 2
+
+lint: .venv/dev
+	.venv/bin/ruff check .
+	.venv/bin/ruff format --check .
+	.venv/bin/mypy
+	.venv/bin/lint-imports --no-cache
+
+test-yolov5: .venv-yolov5/ready
+	.venv-yolov5/bin/pytest -m yolov5
+
+test-oneflow: .venv-oneflow/ready
+	.venv-oneflow/bin/pytest -m oneflow
+
+# Needs chromium on the PATH.
+test-services: .venv/dev
+	.venv/bin/pytest -m 'ray or browser'
+
+# Needs Python 3.10 and 3.13. The git URL installs the last commit.
+test-install: .venv/dev
+	.venv/bin/pytest -m install
+
+.venv/ready: pyproject.toml constraints.txt
+	$(PYTHON) -m venv .venv
+	.venv/bin/pip install -q -c constraints.txt -e '.[test]'
+	@touch $@
+
+.venv/dev: .venv/ready
+	.venv/bin/pip install -q -c constraints.txt -e '.[test,dev,ray]'
+	@touch $@
+
+# YOLOv5 goes in first, as in a user's environment, so the tests show that anchorfit does not break it.
+.venv-yolov5/ready: pyproject.toml constraints.txt benchmarks/requirements.txt
+	$(PYTHON) -m venv .venv-yolov5
+	.venv-yolov5/bin/pip install -q -r benchmarks/requirements.txt
+	.venv-yolov5/bin/pip install -q -c constraints.txt -e '.[test]'
+	@touch $@
+
+.venv-oneflow/ready: pyproject.toml constraints.txt
+	$(PYTHON310) -m venv .venv-oneflow
+	.venv-oneflow/bin/pip install -q -c constraints.txt -e '.[test,oneflow]'
+	@touch $@

@@ -1,0 +1,250 @@
+import csv
+import sys
+from dataclasses import asdict
+from pathlib import Path
+
+import lxml.html
+import numpy as np
+import pytest
+import yaml
+
+import anchorfit
+from anchorfit.report.sweep import knee
+from anchorfit.settings import Settings
+from support import (
+    MODEL_CFG,
+    MODEL_YAML,
+    ROOT,
+    SHARED,
+    cloud,
+    images_of,
+    needs_shared,
+    put,
+    shell,
+    write_coco,
+    write_yolo,
+    written,
+)
+
+
+def table(path):
+    with open(path, newline="") as file:
+        return list(csv.DictReader(file))
+
+
+def test_the_sample(cli):
+    status, out, err = cli("fit", "ceiling=true")
+    [folder] = Path("runs").iterdir()
+    rows, metrics = written(folder)
+    assert (status, err, np.shape(rows), metrics["verdict"]) == (0, "", (3, 6), "replace")
+    assert metrics["current_bpr"] < 0.98 < metrics["bpr"]
+    assert metrics["ceiling"] >= metrics["fitness"]
+    for text in ("synthetic sample", "fitted, on val", "--noautoanchor", "best possible", str(folder)):
+        assert text in out
+
+
+@pytest.mark.parametrize("model", ["yolov5", "yolov3"])
+def test_metrics_are_those_of_the_anchors_as_written_on_all_valid_boxes(cli, model):
+    write_coco("d", images_of(np.vstack([cloud(300), np.full((9, 2), 1.0)])))
+    cli("fit", "d", "out=out", f"model={model}", "img_size=320", "thr=3")
+    rows, metrics = written()
+    expected = anchorfit.score(anchorfit.read("d").resized(320), np.reshape(rows, (9, 2)), 3)
+    assert {key: metrics[key] for key in asdict(expected)} == pytest.approx(asdict(expected))
+    assert metrics["boxes"] == 309
+    assert len(table("out/unmatched.csv")) == metrics["unmatched"] >= 9
+    assert all(type(value) is int for row in rows for value in row) == (model == "yolov3")
+
+
+def test_the_api_and_the_command_agree(cli):
+    write_coco("d", images_of(cloud(300)))
+    cli("fit", "d", "out=out", "objective=ratio", "seed=3")
+    assert anchorfit.fit(anchorfit.read("d").resized(), seed=3).anchors.reshape(3, 6).tolist() == written()[0]
+
+
+def test_check(cli):
+    write_coco("good", images_of(cloud(300, centre=4)))
+    write_coco("bad", images_of(cloud(300, centre=2) * [9, 0.5]))
+    assert cli("check", "good")[0] == 0
+    status, out, _ = cli("check", "bad")
+    assert status == 1
+    assert "labels.json, id " in out
+    assert sorted(path.name for path in Path().iterdir()) == ["bad", "good"]
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        ("fit gne=5", "unknown key gne: did you mean gen?"),
+        ("fit +extra=5", "unknown key extra"),
+        ("fit k=0", "k=0"),
+        ("fit k=2.5", "whole number"),
+        ("fit thr=1", "above 1"),
+        ("fit thr=nan", "above 1"),
+        ("fit thr=null", "thr=null"),
+        ("fit img_size=640x480", "[640,384]"),
+        ("fit k=6,9", "add -m"),
+        ("fit -m k=0,6", "k=0"),
+        ("fit k=[6", "cannot read k=[6"),
+        ("fit k=${nothing}", "nothing"),
+        ("fit --img 640", "key=value"),
+        ("fit nowhere", "nowhere does not exist"),
+        ("fit a b", "cannot both be DATA"),
+        ("fit model=yolov8n", "anchor-free"),
+        ("fit model=v5", "the presets are"),
+        ("fit -m sweep=gird", "gird"),
+        ("fit -m k=6,9 hydra/launcher=slurm", "slurm"),
+        ("fit img_size=4", "under 2 px|reach"),
+        ("check -m k=6,9", "one verdict"),
+        ("fti", "not a command"),
+    ],
+)
+def test_mistakes_get_one_line_and_write_nothing(cli, words, message):
+    status, out, err = cli(*words.split())
+    assert (status, out, err.count("\n"), list(Path().iterdir())) == (2, "", 1, [])
+    assert any(part in err for part in message.split("|"))
+
+
+@pytest.mark.parametrize("name", ["数据/a", "my data (1)", "k=3", "a${b}", "it's, ok", "2017"])
+def test_any_path_serves(cli, name):
+    write_coco(name, images_of(cloud(40)))
+    put(f"{name}/m.cfg", MODEL_CFG)
+    assert cli("fit", name, f"model={name}/m.cfg", f"out={name} out")[0] == 0
+    assert written(f"{name} out")[1]["boxes"] == 40
+    assert cli("fit", "-m", name, "gen=0,1")[0] == 0
+    assert cli("fit", f"data={name}")[0] == 0
+
+
+def test_params_override_conf_and_the_command_line_both(cli):
+    put(
+        "conf/config.yaml",
+        (ROOT / "conf/config.yaml").read_text().replace("k: null", "k: 3").replace("seed: 0", "seed: 7"),
+    )
+    put("params.yaml", "k: 6\nthr: 3\ntrain: {lr: 0.1}\n")
+    config = yaml.safe_load(cli("fit", "--cfg", "job", "thr=5")[1])
+    assert (config["seed"], config["k"], config["thr"]) == (7, 6, 5)
+    put("params.yaml", "kk: 6\n")
+    assert "params.yaml: unknown key kk" in cli("fit")[2]
+
+
+def test_another_programs_params_are_not_taken(cli):
+    put("params.yaml", "k: 6\nlr: 0.1\n")
+    _, out, err = cli("fit", "--cfg", "job")
+    assert (yaml.safe_load(out)["k"], "was not read" in err) == (None, True)
+
+
+def test_the_three_lists_of_defaults_agree():
+    conf, params = (yaml.safe_load((ROOT / name).read_text()) for name in ("conf/config.yaml", "params.yaml"))
+    assert {key: conf[key] for key in conf.keys() - {"defaults", "hydra"}} == asdict(Settings())
+    assert params.keys() == asdict(Settings()).keys() - {"out"}
+
+
+def test_users_files_are_never_overwritten(cli):
+    put("m.yaml", MODEL_YAML)
+    put("other/m.yaml", "mine")
+    assert "holds the model file" in cli("fit", "model=m.yaml", "out=.")[2]
+    assert "is not from anchorfit" in cli("fit", "model=m.yaml", "out=other")[2]
+    assert (Path("m.yaml").read_text(), Path("other/m.yaml").read_text()) == (MODEL_YAML, "mine")
+
+
+def test_outputs_in_a_dataset_are_not_read_as_labels(cli):
+    write_yolo("d", images_of(cloud(60)))
+    for out in ("d/anchors", "d/again"):
+        assert cli("fit", "d", f"out={out}")[0] == 0
+    assert written("d/anchors") == written("d/again")
+
+
+def test_a_mostly_rejected_dataset_is_said_first(cli):
+    write_coco("d", images_of(np.vstack([cloud(20), np.zeros((30, 2))])))
+    assert cli("fit", "d")[1].startswith("Warning: most of the dataset was rejected (30 of 50)")
+
+
+def test_names_stay_text(cli):
+    names = ["<script>alert(1)</script>", "=HYPERLINK(1)", "a\x1b[2J\nanchors: 3"]
+    images = [image for name in names for image in images_of([[300, 3]] * 40 + [[0, 0]], name)]
+    write_coco("d", images + images_of(cloud(3000)))
+    _, out, _ = cli("fit", "d", "out=out")
+    page = lxml.html.parse("out/report.html")
+    assert not page.xpath("//script | //@src | //@href")
+    assert names[0] in page.xpath("//td/text()")
+    assert (page.xpath("string(//body//h1)"), len(page.xpath("//svg"))) == ("Replace the anchors", 5)
+    for file in ("rejected.csv", "classes.csv"):
+        assert "'=HYPERLINK(1)" in [row["class"] for row in table(f"out/{file}")]
+    assert "\x1b" not in out
+    assert len(written()[0]) == 3
+
+
+def test_a_sweep_ends_in_a_decision_for_each_thr(cli):
+    status, out, _ = cli("fit", "-m", "k=2,4,9,12", "thr=2,4", "objective=ratio", "out=out")
+    jobs = table("out/sweep.csv")
+    assert (status, len(jobs)) == (0, 8)
+    for thr in "24":
+        least = min(int(job["k"]) for job in jobs if job["thr"] == thr and float(job["bpr"]) >= 0.98)
+        assert f"thr={thr}: the smallest k that passes min_bpr is {least} " in out
+    assert lxml.html.parse("out/sweep.html").xpath("//text[.='knee']")
+    cli("fit", "k=9", "objective=ratio", "out=one")
+    assert written("one") == written("out/5_k=9_thr=4")
+
+
+def test_knee():
+    assert knee([(1, 0.2), (2, 0.7), (3, 0.8), (9, 0.9)]) == 3
+    assert knee([(1, 0.1), (2, 0.2), (3, 0.3)]) is None
+
+
+@pytest.mark.parametrize(
+    ("words", "jobs"), [("sweep=grid k=9 gen=0", 3), ("sweep=methods", 18), ("sweep=sizes", 6)]
+)
+def test_named_sweeps(cli, words, jobs):
+    assert cli("fit", *words.split(), "out=out")[0] == 0
+    assert len(table("out/sweep.csv")) == jobs
+
+
+def test_a_sweep_opens_its_labels_once(cli):
+    write_coco("d", images_of(cloud(60)))
+    opened = []
+    sys.addaudithook(
+        lambda event, args: event == "open" and str(args[0]).endswith("labels.json") and opened.append(1)
+    )
+    cli("fit", "d")
+    once = len(opened)
+    cli("fit", "d", "-m", "k=3,6", "img_size=320,640")
+    assert len(opened) == 2 * once > 0
+
+
+def test_joblib_gives_the_same_files(cli):
+    cli("fit", "-m", "k=6,9", "out=serial")
+    shell("anchorfit", "fit", "-m", "k=6,9", "out=parallel", "hydra/launcher=joblib", "tracking=none")
+    assert written("serial/1_k=9") == written("parallel/1_k=9")
+
+
+@pytest.mark.parametrize(
+    ("code", "unloaded"),
+    [
+        (
+            "from anchorfit.fronts.cli import main; sys.argv[1:] = ['--help']; main()",
+            "numba mlflow numpy hydra",
+        ),
+        ("import anchorfit.autoanchor", "hydra mlflow dvc yaml lxml PIL msgspec torch"),
+        ("from anchorfit import *", "hydra mlflow dvc"),
+    ],
+)
+def test_imports_stay_light(code, unloaded):
+    # Numba itself looks for yaml, so what counts is that the import works without these.
+    blocked = f"import sys; sys.modules.update(dict.fromkeys({unloaded.split()}))"
+    assert shell(sys.executable, "-c", f"{blocked}; {code}; print('done')").endswith("done\n")
+
+
+def test_oneflow_without_the_extra(cli, monkeypatch):
+    monkeypatch.setitem(sys.modules, "oneflow", None)
+    status, _, err = cli("fit", "backend=oneflow")
+    assert (status, "'.[oneflow]'" in err) == (2, True)
+
+
+@needs_shared
+@pytest.mark.parametrize(
+    ("name", "boxes"), [("voc_bccd", 2804), ("coco_roboflow_chess", 2107), ("yolo_roboflow_colony", 1040)]
+)
+def test_real_datasets(cli, name, boxes):
+    assert cli("fit", SHARED / "labels" / name, "out=out")[0] == 0
+    metrics = written()[1]
+    assert metrics["boxes"] == boxes
+    assert min(metrics["bpr"], metrics["val_bpr"]) > 0.98

@@ -1,0 +1,104 @@
+"""The same checks on torch and on OneFlow tensors."""
+
+import importlib
+import random
+from dataclasses import astuple
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+
+import anchorfit
+from anchorfit.autoanchor import check_anchor_order, check_anchors, kmean_anchors
+from support import DEFAULTS, cloud, images_of, write_yolo, written
+
+STRIDES = np.array([8.0, 16, 32]).reshape(3, 1, 1)
+THIN = cloud(600, centre=2, spread=0.4) * [9, 0.5]
+
+
+@pytest.fixture(
+    params=[
+        pytest.param("torch", marks=pytest.mark.yolov5),
+        pytest.param("oneflow", marks=pytest.mark.oneflow),
+    ]
+)
+def framework(request):
+    return importlib.import_module(request.param)
+
+
+def dataset(wh):
+    rows = np.hstack([np.zeros((len(wh), 3)), wh / [640, 320]]).astype(np.float32)
+    return SimpleNamespace(
+        shapes=np.tile([1280, 640], (31, 1)), labels=[*np.array_split(rows, 30), np.zeros((0, 5))]
+    )
+
+
+def detector(framework, anchors=DEFAULTS, half=False, v7=False):
+    head, levels = framework.nn.Module(), np.reshape(anchors, (3, 3, 2))
+    dtype = framework.float16 if half else framework.float32
+    head.stride = framework.tensor(STRIDES.ravel().tolist())
+    head.register_buffer("anchors", framework.tensor((levels / STRIDES).tolist()).to(dtype))
+    if v7:
+        head.register_buffer(
+            "anchor_grid", framework.tensor(levels.reshape(3, 1, 3, 1, 1, 2).tolist()).to(dtype)
+        )
+    model = framework.nn.Module()
+    model.model = framework.nn.Sequential(framework.nn.Identity(), head)
+    return model, head
+
+
+def pixels(head):
+    return (head.anchors.numpy() * STRIDES).reshape(9, 2)
+
+
+@pytest.mark.parametrize("half", [False, True])
+def test_bad_anchors_are_mended(framework, half):
+    model, head = detector(framework, half=half, v7=True)
+    dtype = head.anchors.dtype
+    check_anchors(dataset(THIN), SimpleNamespace(module=model), thr=4.0, imgsz=640)
+    assert anchorfit.score(THIN, DEFAULTS).bpr < 0.9
+    assert anchorfit.score(THIN, pixels(head)).bpr > 0.98
+    assert head.anchors.dtype == dtype
+    assert head.anchor_grid.numpy().reshape(9, 2) == pytest.approx(pixels(head), rel=2e-3)
+
+
+@pytest.mark.parametrize(
+    "wh", [cloud(600, centre=4, spread=0.6), cloud(3)], ids=["good anchors", "too few boxes"]
+)
+def test_otherwise_they_stay(framework, wh):
+    model, head = detector(framework)
+    check_anchors(dataset(wh), model)
+    assert (pixels(head) == DEFAULTS).all()
+
+
+def test_order_is_judged_in_pixels(framework):
+    close = np.reshape([25, 97, 95, 33, 35, 95, 45, 90, 86, 52, 58, 82, 73, 68, 52, 135, 106, 81], (9, 2))
+    for given, expected in ((close, close), (DEFAULTS.reshape(3, 6)[::-1], DEFAULTS)):
+        _, head = detector(framework, given)
+        check_anchor_order(head)
+        assert (pixels(head) == expected).all()
+
+
+def test_the_global_random_state_is_left_alone(framework):
+    before = random.getstate(), np.random.get_state()[1].tolist(), np.random.get_state()[2]
+    check_anchors(dataset(THIN), detector(framework)[0])
+    assert (random.getstate(), np.random.get_state()[1].tolist(), np.random.get_state()[2]) == before
+
+
+def test_kmean_anchors_takes_a_path_or_a_dataset(capsys):
+    wh = cloud(300).clip(max=300).round()
+    write_yolo("d", images_of(wh))
+    from_path = kmean_anchors("d/data.yaml", n=6, verbose=False)
+    assert (from_path.shape, from_path.dtype, capsys.readouterr().out) == ((6, 2), np.float32, "")
+    assert kmean_anchors(dataset(wh), 6) == pytest.approx(from_path, rel=0.02)
+    assert "fitness" in capsys.readouterr().out
+
+
+@pytest.mark.oneflow
+def test_the_oneflow_backend_agrees_with_numpy(cli):
+    wh = cloud(300_000)
+    on_oneflow = anchorfit.score(wh, DEFAULTS, backend="oneflow")
+    assert astuple(on_oneflow) == pytest.approx(astuple(anchorfit.score(wh, DEFAULTS)), abs=1e-5)
+    for backend in ("numpy", "oneflow"):
+        assert cli("fit", f"backend={backend}", f"out={backend}")[0] == 0
+    assert written("oneflow")[1] == pytest.approx(written("numpy")[1], abs=1e-5)
