@@ -12,12 +12,17 @@ from statistics import median
 import synthetic
 from measure import markdown, process, python
 
-SCAN = "import peer; a = peer.yolov5('utils.autoanchor'); data = peer.yolov5('utils.dataloaders').LoadImagesAndLabels('{}/images/train')\n"
+SCAN = """
+import peer
+a = peer.yolov5('utils.autoanchor')
+data = peer.yolov5('utils.dataloaders').LoadImagesAndLabels('{}/images/train')
+"""
 FIT = "a.kmean_anchors(data, verbose=False)"
 CHECK = """
 import torch, types, anchorfit.models.presets as p
 stride = torch.tensor([8.0, 16, 32])
-head = types.SimpleNamespace(stride=stride, anchors=torch.tensor(p.preset('yolov5').anchors).view(3, 3, 2) / stride.view(3, 1, 1))
+pixels = torch.tensor(p.preset('yolov5').anchors).view(3, 3, 2)
+head = types.SimpleNamespace(stride=stride, anchors=pixels / stride.view(3, 1, 1))
 a.check_anchors(data, types.SimpleNamespace(model=[head]))"""
 GRID = "[a.kmean_anchors(data, k, 640, t, g, False) for k in (6, 9, 12) for t in (3, 4, 5) for g in (0, 100, 1000)]"
 
@@ -75,17 +80,8 @@ def doors(bench: Bench) -> str:
     columns = []
     for boxes in (300, 30_000, 3_000_000):
         data, runs = bench.dataset(boxes, 30), 1 if boxes > 10**6 else 3
-        commands = [
-            "check",
-            "fit",
-            "fit objective=iou",
-            "fit objective=ratio",
-            "fit ceiling=true",
-            "fit -m k=6,9,12",
-        ]
-        column = {
-            f"`anchorfit {words}`": bench.ours(f"anchorfit {words} data={data}", runs) for words in commands
-        }
+        commands = ["check", "fit", "fit objective=iou", "fit objective=ratio", "fit ceiling=true", "fit -m k=6,9,12"]
+        column = {f"`anchorfit {words}`": bench.ours(f"anchorfit {words} data={data}", runs) for words in commands}
         column["`dvc repro`"], column["`dvc repro`, unchanged"] = bench.repro(data)
         columns.append(column)
     rows = [[name, *(f"{column[name]:.2f} s" for column in columns)] for name in columns[0]]
@@ -96,18 +92,9 @@ def sweeps(bench: Bench) -> str:
     rows = [["`dvc repro` on the sample", f"{bench.repro('null')[0]:.1f} s", ""]]
     rows.append(["`anchorfit fit` on the sample", f"{bench.ours('anchorfit fit'):.1f} s", ""])
     for jobs, launcher in ((50, "basic"), (500, "basic"), (500, "joblib")):
-        command = [
-            "anchorfit",
-            "fit",
-            bench.dataset(3000),
-            "-m",
-            f"seed=range({jobs})",
-            f"hydra/launcher={launcher}",
-        ]
+        command = ["anchorfit", "fit", bench.dataset(3000), "-m", f"seed=range({jobs})", f"hydra/launcher={launcher}"]
         seconds, peak, _ = process(command, bench.folder)
-        rows.append(
-            [f"{jobs} jobs on 3,000 boxes, {launcher} launcher", f"{seconds:.1f} s", f"{peak:.0f} MB"]
-        )
+        rows.append([f"{jobs} jobs on 3,000 boxes, {launcher} launcher", f"{seconds:.1f} s", f"{peak:.0f} MB"])
     return markdown(["command", "time", "largest process"], rows)
 
 

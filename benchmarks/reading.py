@@ -14,7 +14,7 @@ CASES = (
         "import peer; read = peer.yolov5('utils.dataloaders').LoadImagesAndLabels", "read(path + '/images/train')",
     ),
     ("COCO", synthetic.write_coco, 118_000, 860_000, "pycocotools", "from pycocotools.coco import COCO", "COCO(path)"),
-    ("VOC", synthetic.write_voc, 20_000, 60_000, "globox", "from globox import AnnotationSet", "AnnotationSet.from_xml(path)"),
+    ("VOC", synthetic.write_voc, 20_000, 60_000, "globox", "import globox", "globox.AnnotationSet.from_xml(path)"),
 )  # fmt: skip
 
 
@@ -36,12 +36,7 @@ def main() -> None:
                 slow, large = read(setup, call, path)
             size = f"{name}, {images // part:,} images, {boxes // part:,} boxes"
             rows.append(
-                [
-                    size,
-                    f"{fast:.2f} s, {small:.0f} MB",
-                    f"{peer}: {slow:.2f} s, {large:.0f} MB",
-                    f"{slow / fast:.1f}x",
-                ]
+                [size, f"{fast:.2f} s, {small:.0f} MB", f"{peer}: {slow:.2f} s, {large:.0f} MB", f"{slow / fast:.1f}x"]
             )
     print(markdown(["input", "anchorfit", "peer", "speed"], rows))
 

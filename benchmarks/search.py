@@ -85,9 +85,4 @@ if __name__ == "__main__":
     warm_up = synthetic.sizes(500)
     peer_fit(warm_up, 0)
     anchorfit.ceiling(warm_up)
-    print(
-        side_by_side(args.data, args.seeds) if args.data else "",
-        large() if args.large else "",
-        start_up(),
-        sep="\n",
-    )
+    print(side_by_side(args.data, args.seeds) if args.data else "", large() if args.large else "", start_up(), sep="\n")

@@ -36,10 +36,7 @@ def write_yolo(folder: Path, images: int, count: int) -> None:
     boxes = _boxes(count)
     boxes[:, :2] += boxes[:, 2:] / 2
     for number, own in enumerate(np.array_split(boxes / np.tile(IMAGE_WH, 2), images)):
-        rows = (
-            f"{i % 80} {x:.6f} {y:.6f} {w:.6f} {h:.6f}\n"
-            for i, (x, y, w, h) in enumerate(own.tolist(), number)
-        )
+        rows = (f"{i % 80} {x:.6f} {y:.6f} {w:.6f} {h:.6f}\n" for i, (x, y, w, h) in enumerate(own.tolist(), number))
         (folder / f"labels/train/{number:07}.txt").write_text("".join(rows))
         (folder / f"images/train/{number:07}.jpg").write_bytes(picture.getvalue())
     (folder / "data.yaml").write_text(f"train: images/train\nnames: {[f'c{i}' for i in range(80)]}\n")
@@ -50,9 +47,7 @@ def write_coco(path: Path, images: int, count: int) -> None:
     rng = np.random.default_rng(2)
     width, height = IMAGE_WH
     head = {
-        "images": [
-            {"id": i, "file_name": f"{i:012}.jpg", "width": width, "height": height} for i in range(images)
-        ],
+        "images": [{"id": i, "file_name": f"{i:012}.jpg", "width": width, "height": height} for i in range(images)],
         "categories": [{"id": i, "name": f"c{i}"} for i in range(80)],
     }
     with path.open("w") as file:
@@ -60,9 +55,7 @@ def write_coco(path: Path, images: int, count: int) -> None:
         for i, box in enumerate(_boxes(count).round(2)):
             polygon = (box[:2] + rng.random((25, 2)) * box[2:]).round(2).ravel().tolist()
             row = {"segmentation": [polygon], "area": box[2] * box[3], "iscrowd": 0, "image_id": i % images}
-            file.write(
-                "," * bool(i) + json.dumps(row | {"bbox": box.tolist(), "category_id": i % 80, "id": i})
-            )
+            file.write("," * bool(i) + json.dumps(row | {"bbox": box.tolist(), "category_id": i % 80, "id": i}))
         file.write("]}")
 
 

@@ -28,9 +28,7 @@ def train(folder: Path, anchors: list[list[float]], img_size: int, epochs: int, 
     model = _model(anchors, names, img_size).to(device, memory_format=torch.channels_last)
     common = {"imgsz": img_size, "batch_size": BATCH, "stride": 32, "workers": 0, "cache": "ram"}
     load = yolov5("utils.dataloaders").create_dataloader
-    batches, _ = load(
-        str(folder / "images/train"), hyp=model.hyp, augment=True, shuffle=True, seed=seed, **common
-    )
+    batches, _ = load(str(folder / "images/train"), hyp=model.hyp, augment=True, shuffle=True, seed=seed, **common)
     loss_of = yolov5("utils.loss").ComputeLoss(model)
     optimizer = torch.optim.AdamW(model.parameters(), LEARNING_RATE, weight_decay=5e-4, fused=True)
     steps = epochs * len(batches)

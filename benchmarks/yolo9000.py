@@ -38,7 +38,7 @@ def load(path: Path, keep_difficult: bool) -> tuple[Array, Array]:
 
 def column(wh: Array, image_wh: Array) -> list[str]:
     stretched = resize(wh, image_wh, 640, "stretch")
-    fits = (anchorfit.fit(stretched, k, **options).anchors for _, k, _, options in METHODS)  # type: ignore[arg-type]
+    fits = (anchorfit.fit(stretched, k, **options).anchors for _, k, _, options in METHODS)
     scores = [anchorfit.score(stretched, anchors) for anchors in fits]
     short_side_600 = wh * 600 / image_wh.min(axis=1, keepdims=True)
     return [f"{100 * s.mean_iou:.2f}" for s in (anchorfit.score(short_side_600, FASTER_RCNN), *scores)]

@@ -17,6 +17,8 @@ OUT = Path("out")
 
 def main(plan: Plan) -> None:
     with Tracker(str(home())) as tracker:
+        if plan.settings.tracking == "mlflow":
+            tracker.start()
         data, findings = load("boxes", Data), load("findings", Findings)
         files = export(data, findings, plan)
         write(files, OUT)

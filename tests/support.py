@@ -18,9 +18,7 @@ from PIL import Image
 
 ROOT = Path(__file__).parents[1]
 SHARED = ROOT.parent / "shared" / "data"
-needs_shared = pytest.mark.skipif(
-    not SHARED.is_dir(), reason="the public datasets are not beside the checkout"
-)
+needs_shared = pytest.mark.skipif(not SHARED.is_dir(), reason="the public datasets are not beside the checkout")
 DEFAULTS = np.reshape([10, 13, 16, 30, 33, 23, 30, 61, 62, 45, 59, 119, 116, 90, 156, 198, 373, 326], (9, 2))
 TWO_IMAGES = [
     ((200, 100), [("cat", 10, 20, 50, 60), ("dog", 100, 10, 190.5, 30)]),
@@ -75,10 +73,7 @@ def write_coco(folder, images):
     names = sorted({box[0] for _, boxes in images for box in boxes})
     rows = [(i, *box) for i, (_, boxes) in enumerate(images) for box in boxes]
     content = {
-        "images": [
-            {"id": i, "file_name": f"{i}.jpg", "width": w, "height": h}
-            for i, ((w, h), _) in enumerate(images)
-        ],
+        "images": [{"id": i, "file_name": f"{i}.jpg", "width": w, "height": h} for i, ((w, h), _) in enumerate(images)],
         "categories": [{"id": i + 1, "name": name} for i, name in enumerate(names)],
         "annotations": [
             {"id": n, "image_id": i, "category_id": names.index(c) + 1, "bbox": [a, b, x - a, y - b]}
@@ -107,18 +102,14 @@ def write_cvat(folder, images):
     text = "<annotations>\n"
     for i, ((w, h), boxes) in enumerate(images):
         text += f'<image id="{i}" name="{i}.jpg" width="{w}" height="{h}">\n'
-        text += "".join(
-            f'<box label="{c}" xtl="{a}" ytl="{b}" xbr="{x}" ybr="{y}"/>\n' for c, a, b, x, y in boxes
-        )
+        text += "".join(f'<box label="{c}" xtl="{a}" ytl="{b}" xbr="{x}" ybr="{y}"/>\n' for c, a, b, x, y in boxes)
         text += "</image>\n"
     put(f"{folder}/annotations.xml", text + "</annotations>\n")
 
 
 def write_labelme(folder, images):
     for i, ((w, h), boxes) in enumerate(images):
-        shapes = [
-            {"label": c, "shape_type": "rectangle", "points": [[a, b], [x, y]]} for c, a, b, x, y in boxes
-        ]
+        shapes = [{"label": c, "shape_type": "rectangle", "points": [[a, b], [x, y]]} for c, a, b, x, y in boxes]
         put(f"{folder}/{i}.json", json.dumps({"shapes": shapes, "imageWidth": w, "imageHeight": h}, indent=1))
 
 
@@ -140,9 +131,7 @@ WRITERS = {
 
 def images_of(wh, name="thing", per_image=20):
     """640x640 images that hold boxes of these sizes, each at a place of its own."""
-    boxes = [
-        (name, i % 32, i % 31, i % 32 + w, i % 31 + h) for i, (w, h) in enumerate(np.asarray(wh).tolist())
-    ]
+    boxes = [(name, i % 32, i % 31, i % 32 + w, i % 31 + h) for i, (w, h) in enumerate(np.asarray(wh).tolist())]
     return [((640, 640), boxes[i : i + per_image]) for i in range(0, len(boxes), per_image)]
 
 
@@ -153,9 +142,7 @@ def written(out="out"):
 
 
 def shell(*command, status=0, cwd=None, **env):
-    done = subprocess.run(
-        list(map(str, command)), capture_output=True, text=True, cwd=cwd, env=os.environ | env
-    )
+    done = subprocess.run(list(map(str, command)), capture_output=True, text=True, cwd=cwd, env=os.environ | env)
     assert done.returncode == status, done.stdout + done.stderr
     return done.stdout + done.stderr
 
@@ -239,4 +226,4 @@ def _yolo(mask):
 
 _BACKBONE = "[net]\nwidth=416\nheight=320\nchannels=3\n\n" + _conv(8, 2) * 5
 MODEL_CFG = _BACKBONE + _yolo("3,4,5") + "[route]\nlayers = -3\n\n[upsample]\nstride=2\n\n" + _yolo("0,1,2")
-REGION_CFG = _BACKBONE + _conv(14, 1) + "[region]\nanchors = 1.5,2, 4,5.25\nclasses=2\ncoords=4\nnum=2\n"
+REGION_CFG = _BACKBONE + _conv(14, 1) + "[region]\nanchors = 1.5,2, 4,5.25\nclasses=2\ncoords=4\nsoftmax=1\nnum=2\n"

@@ -39,9 +39,7 @@ def test_branch_and_bound_holds_for_any_prices(seed, thr):
 @given(st.integers(0, 9999), st.integers(1, 200), st.integers(1, 9), st.floats(1.2, 8), st.booleans())
 def test_no_anchors_score_above_it(seed, count, k, thr, whole):
     wh = cloud(count, seed).round(0 if whole else 6)
-    tried = [cloud(k, seed + 1), wh[:k]] + [
-        fit(wh, k, thr, seed=s, min_bpr=0).anchors for s in range(3) if count >= k
-    ]
+    tried = [cloud(k, seed + 1), wh[:k]] + [fit(wh, k, thr, seed=s, min_bpr=0).anchors for s in range(3) if count >= k]
     assert max(score(wh, anchors, thr).fitness for anchors in tried) <= ceiling(wh, k, thr) <= 1
 
 

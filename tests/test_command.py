@@ -190,9 +190,7 @@ def test_knee():
     assert knee([(1, 0.1), (2, 0.2), (3, 0.3)]) is None
 
 
-@pytest.mark.parametrize(
-    ("words", "jobs"), [("sweep=grid k=9 gen=0", 3), ("sweep=methods", 18), ("sweep=sizes", 6)]
-)
+@pytest.mark.parametrize(("words", "jobs"), [("sweep=grid k=9 gen=0", 3), ("sweep=methods", 18), ("sweep=sizes", 6)])
 def test_named_sweeps(cli, words, jobs):
     assert cli("fit", *words.split(), "out=out")[0] == 0
     assert len(table("out/sweep.csv")) == jobs
@@ -201,9 +199,7 @@ def test_named_sweeps(cli, words, jobs):
 def test_a_sweep_opens_its_labels_once(cli):
     write_coco("d", images_of(cloud(60)))
     opened = []
-    sys.addaudithook(
-        lambda event, args: event == "open" and str(args[0]).endswith("labels.json") and opened.append(1)
-    )
+    sys.addaudithook(lambda event, args: event == "open" and str(args[0]).endswith("labels.json") and opened.append(1))
     cli("fit", "d")
     once = len(opened)
     cli("fit", "d", "-m", "k=3,6", "img_size=320,640")
@@ -219,10 +215,7 @@ def test_joblib_gives_the_same_files(cli):
 @pytest.mark.parametrize(
     ("code", "unloaded"),
     [
-        (
-            "from anchorfit.fronts.cli import main; sys.argv[1:] = ['--help']; main()",
-            "numba mlflow numpy hydra",
-        ),
+        ("from anchorfit.fronts.cli import main; sys.argv[1:] = ['--help']; main()", "numba mlflow numpy hydra"),
         ("import anchorfit.autoanchor", "hydra mlflow dvc yaml lxml PIL msgspec torch"),
         ("from anchorfit import *", "hydra mlflow dvc"),
     ],

@@ -17,10 +17,7 @@ THIN = cloud(600, centre=2, spread=0.4) * [9, 0.5]
 
 
 @pytest.fixture(
-    params=[
-        pytest.param("torch", marks=pytest.mark.yolov5),
-        pytest.param("oneflow", marks=pytest.mark.oneflow),
-    ]
+    params=[pytest.param("torch", marks=pytest.mark.yolov5), pytest.param("oneflow", marks=pytest.mark.oneflow)]
 )
 def framework(request):
     return importlib.import_module(request.param)
@@ -28,9 +25,7 @@ def framework(request):
 
 def dataset(wh):
     rows = np.hstack([np.zeros((len(wh), 3)), wh / [640, 320]]).astype(np.float32)
-    return SimpleNamespace(
-        shapes=np.tile([1280, 640], (31, 1)), labels=[*np.array_split(rows, 30), np.zeros((0, 5))]
-    )
+    return SimpleNamespace(shapes=np.tile([1280, 640], (31, 1)), labels=[*np.array_split(rows, 30), np.zeros((0, 5))])
 
 
 def detector(framework, anchors=DEFAULTS, half=False, v7=False):
@@ -39,9 +34,7 @@ def detector(framework, anchors=DEFAULTS, half=False, v7=False):
     head.stride = framework.tensor(STRIDES.ravel().tolist())
     head.register_buffer("anchors", framework.tensor((levels / STRIDES).tolist()).to(dtype))
     if v7:
-        head.register_buffer(
-            "anchor_grid", framework.tensor(levels.reshape(3, 1, 3, 1, 1, 2).tolist()).to(dtype)
-        )
+        head.register_buffer("anchor_grid", framework.tensor(levels.reshape(3, 1, 3, 1, 1, 2).tolist()).to(dtype))
     model = framework.nn.Module()
     model.model = framework.nn.Sequential(framework.nn.Identity(), head)
     return model, head
@@ -62,9 +55,7 @@ def test_bad_anchors_are_mended(framework, half):
     assert head.anchor_grid.numpy().reshape(9, 2) == pytest.approx(pixels(head), rel=2e-3)
 
 
-@pytest.mark.parametrize(
-    "wh", [cloud(600, centre=4, spread=0.6), cloud(3)], ids=["good anchors", "too few boxes"]
-)
+@pytest.mark.parametrize("wh", [cloud(600, centre=4, spread=0.6), cloud(3)], ids=["good anchors", "too few boxes"])
 def test_otherwise_they_stay(framework, wh):
     model, head = detector(framework)
     check_anchors(dataset(wh), model)

@@ -61,9 +61,7 @@ def test_integer_rounding_keeps_anchors_distinct():
 
 def judged(wh, anchors, cls=None, family="yolov5", thr=4.0, levels=1):
     cls = np.zeros(len(wh), int) if cls is None else cls
-    return assess(
-        np.array(wh, float), cls, np.array(anchors, float), even_masks(len(anchors), levels), family, thr
-    )
+    return assess(np.array(wh, float), cls, np.array(anchors, float), even_masks(len(anchors), levels), family, thr)
 
 
 def test_matches_per_anchor_and_level():

@@ -9,7 +9,19 @@ import yaml
 from anchorfit import InputError
 from anchorfit.models.model_files import load_head, patched
 from anchorfit.sizes import by_area
-from support import DEFAULTS, MODEL_CFG, MODEL_YAML, REGION_CFG, SHARED, cloud, needs_shared, put, written
+from support import (
+    DEFAULTS,
+    MODEL_CFG,
+    MODEL_YAML,
+    REGION_CFG,
+    SHARED,
+    cloud,
+    images_of,
+    needs_shared,
+    put,
+    write_coco,
+    written,
+)
 
 ROWS = re.compile(r"(?s)anchors:.*?(?=backbone)")
 
@@ -114,25 +126,12 @@ def test_bad_model_files(name, text, message):
 def test_darknet_cfg():
     source = MODEL_CFG.replace("\n", "\r\n").encode()
     head = load_head(str(put("m.cfg", source)))
-    assert (head.strides, head.img_size, head.resize, head.objective) == (
-        (16, 32),
-        (416, 320),
-        "stretch",
-        "iou",
-    )
+    assert (head.strides, head.img_size, head.resize, head.objective) == ((16, 32), (416, 320), "stretch", "iou")
     assert without_numbers(patched(head, fresh(6, 0), None)) == without_numbers(source)
     changed = set(patched(head, fresh(8, 0), None).split(b"\r\n")) - set(source.split(b"\r\n"))
     anchors = ", ".join(f"{w:.0f},{h:.0f}" for w, h in fresh(8, 0))
-    assert changed == {
-        b"mask = 4,5,6,7",
-        b"mask = 0,1,2,3",
-        b"num=8",
-        b"filters=28",
-        f"anchors = {anchors}".encode(),
-    }
-    assert (
-        load_head(str(put("m.cfg", MODEL_CFG.replace("[net]", "[net]\nletter_box=1")))).resize == "letterbox"
-    )
+    assert changed == {b"mask = 4,5,6,7", b"mask = 0,1,2,3", b"num=8", b"filters=28", f"anchors = {anchors}".encode()}
+    assert load_head(str(put("m.cfg", MODEL_CFG.replace("[net]", "[net]\nletter_box=1")))).resize == "letterbox"
 
 
 def test_region_anchors_are_in_cells():
@@ -178,3 +177,11 @@ def test_a_k_that_the_model_cannot_take_leaves_no_stale_copy(cli):
     assert "takes k=3, 6, 9" in out
     assert not Path("out/m.yaml").exists()
     assert not list(Path("out/exports").iterdir())
+
+
+def test_no_box_is_fitted_to_an_anchor_that_no_mask_names(cli):
+    put("m.cfg", MODEL_CFG.replace("0,1,2", "1,2,3"))
+    write_coco("d", images_of(cloud(400, centre=4.2, spread=0.6)))
+    _, out, _ = cli("fit", "d", "model=m.cfg", "out=out")
+    assert "it takes 0 boxes to no level" in out
+    assert load_head("out/m.cfg").masks == ((1, 2, 3), (3, 4, 5))

@@ -30,8 +30,7 @@ def pixels(head):
 
 
 @pytest.mark.parametrize(
-    "name",
-    ["yolov5n", "hub/yolov5n6", "hub/yolov5-p2", "hub/yolov5-p34", "hub/yolov3-tiny", "hub/yolov5s-ghost"],
+    "name", ["yolov5n", "hub/yolov5n6", "hub/yolov5-p2", "hub/yolov5-p34", "hub/yolov3-tiny", "hub/yolov5s-ghost"]
 )
 @pytest.mark.parametrize("objective", ["ratio", "levels"])
 def test_yolov5_builds_the_patched_model_with_our_anchors(cli, name, objective):
@@ -50,17 +49,11 @@ def test_build_targets_matches_as_we_report(cli):
     wh = cloud(500)
     targets = np.hstack([np.arange(500)[:, None] * [0, 1], np.full((500, 2), 0.51), wh / 640])  # class = box
     outputs = model(torch.zeros(1, 3, 640, 640))
-    boxes, _, indexes, _ = (
-        yolov5("utils.loss").ComputeLoss(model).build_targets(outputs, torch.tensor(targets).float())
-    )
-    found = assess(
-        wh, np.zeros(500, int), pixels(head).astype(float), load_head("out/yolov5n.yaml").masks, "yolov5", 4
-    )
+    boxes, _, indexes, _ = yolov5("utils.loss").ComputeLoss(model).build_targets(outputs, torch.tensor(targets).float())
+    found = assess(wh, np.zeros(500, int), pixels(head).astype(float), load_head("out/yolov5n.yaml").masks, "yolov5", 4)
     assert [len(level.unique()) for level in boxes] == found.per_level
     per_anchor = [
-        len(level[index[1] == a].unique())
-        for level, index in zip(boxes, indexes, strict=True)
-        for a in range(4)
+        len(level[index[1] == a].unique()) for level, index in zip(boxes, indexes, strict=True) for a in range(4)
     ]
     assert per_anchor == found.per_anchor
 
@@ -77,20 +70,19 @@ def test_a_training_step_with_the_drop_in():
     model(torch.zeros(1, 3, 64, 64))
     assert head.anchor_grid[0][0, :, 0, 0].numpy() == pytest.approx(pixels(head)[:3])
     images, targets, *_ = next(iter(batches))
-    before = head.m[0].weight.detach().clone()
+    before = head.m[0].bias.detach().clone()
     loss, parts = yolov5("utils.loss").ComputeLoss(model)(model.train()(images / 255), targets)
     loss.backward()
     torch.optim.SGD(model.parameters(), 0.01).step()
     assert parts[0] > 0
     assert torch.isfinite(loss).all()
-    assert not torch.equal(before, head.m[0].weight)
+    assert not torch.equal(before, head.m[0].bias)
 
 
 @pytest.mark.parametrize("name", ["kmean_anchors", "check_anchor_order"])
 def test_signatures(name):
     ours, theirs = (
-        inspect.signature(getattr(module, name)).parameters
-        for module in (autoanchor, yolov5("utils.autoanchor"))
+        inspect.signature(getattr(module, name)).parameters for module in (autoanchor, yolov5("utils.autoanchor"))
     )
     assert [(p.name, p.default) for p in ours.values()] == [(p.name, p.default) for p in theirs.values()]
 
@@ -113,13 +105,9 @@ def test_normalized_is_true_to_opencv():
     wh, size = cloud(3000), np.array([640, 384])
     cv2.setRNGSeed(0)
     stop = (cv2.TERM_CRITERIA_MAX_ITER, 300, 0)
-    compactness, _, _ = cv2.kmeans(
-        (wh / size).astype(np.float32), 6, None, stop, 300, cv2.KMEANS_RANDOM_CENTERS
-    )
+    compactness, _, _ = cv2.kmeans((wh / size).astype(np.float32), 6, None, stop, 300, cv2.KMEANS_RANDOM_CENTERS)
     anchors = anchorfit.fit(wh, 6, gen=0, cluster="normalized", img_size=[640, 384]).anchors
-    assert (((wh[:, None] - anchors) / size) ** 2).sum(axis=2).min(axis=1).sum() == pytest.approx(
-        compactness, rel=0.01
-    )
+    assert (((wh[:, None] - anchors) / size) ** 2).sum(axis=2).min(axis=1).sum() == pytest.approx(compactness, rel=0.01)
 
 
 @pytest.mark.parametrize(

@@ -22,8 +22,7 @@ box = st.tuples(st.sampled_from(["cat", "dog", "猫"]), spans, spans).map(
     lambda b: (b[0], b[1][0], b[2][0], b[1][1], b[2][1])
 )
 image = st.tuples(
-    st.tuples(st.integers(100, 300), st.integers(100, 300)),
-    st.lists(box, min_size=1, max_size=4, unique=True),
+    st.tuples(st.integers(100, 300), st.integers(100, 300)), st.lists(box, min_size=1, max_size=4, unique=True)
 )
 
 
@@ -134,9 +133,7 @@ def test_fuzzed_files_give_valid_boxes_or_one_error(name, data):
         for _ in range(data.draw(st.integers(1, 3))):
             start = data.draw(st.integers(0, len(content)))
             content = (
-                content[:start]
-                + data.draw(st.sampled_from(tokens))
-                + content[start + data.draw(st.integers(0, 6)) :]
+                content[:start] + data.draw(st.sampled_from(tokens)) + content[start + data.draw(st.integers(0, 6)) :]
             )
         path.write_bytes(content)
         with suppress(InputError):
@@ -191,11 +188,7 @@ def laughs(open_, close, use):
 @pytest.mark.parametrize(
     ("file", "content", "message"),
     [
-        (
-            "data.yaml",
-            "a0: &a0 [x]\n" + laughs("a{0}: &a{0} [", "]", "*a{},") + "train: *a12",
-            "over the limit",
-        ),
+        ("data.yaml", "a0: &a0 [x]\n" + laughs("a{0}: &a{0} [", "]", "*a{},") + "train: *a12", "over the limit"),
         ("data.yaml", "train: &a [*a]", "over the limit"),
         ("data.yaml", "train: " + "[" * 100_000, "over the limit|maximum nesting"),
         ("data.yaml", "train: !!python/object/apply:os.getcwd []", "not valid YAML"),
@@ -203,21 +196,12 @@ def laughs(open_, close, use):
         ("a.xml", "<annotation>" + "<a>" * 100_000, "not valid XML"),
         (
             "a.xml",
-            f'<!DOCTYPE a [<!ENTITY e0 "x">{laughs("<!ENTITY e{} " + chr(34), chr(34) + ">", "&e{};")}]><annotation>&e12;</annotation>',
+            "<!DOCTYPE a [<!ENTITY e0 'x'>" + laughs("<!ENTITY e{} '", "'>", "&e{};") + "]><annotation a='&e12;'/>",
             "not valid XML",
         ),
         ("a.xml", '<!DOCTYPE a [<!ENTITY e SYSTEM "a.xml">]><annotation>&e;</annotation>', "not valid XML"),
     ],
-    ids=[
-        "aliases",
-        "alias loop",
-        "yaml depth",
-        "yaml code",
-        "json depth",
-        "xml depth",
-        "entities",
-        "external",
-    ],
+    ids=["aliases", "alias loop", "yaml depth", "yaml code", "json depth", "xml depth", "entities", "external"],
 )
 def test_limits(file, content, message):
     with pytest.raises(InputError, match=message):

@@ -11,10 +11,7 @@ from support import TWO_IMAGES, picture, put, reasons, sizes, voc_file, voc_obje
 def test_voc_oddities():
     part = voc_object("head", 1, 1, 3, 3).replace("object", "part")
     objects = voc_object("a", 10.5, 10, 30, 50, part + "<difficult/>") + voc_object("a", 50, 10, 20, 30)
-    put(
-        "d/Annotations/x.xml",
-        voc_file(objects + voc_object("b", 0, 0, 9, 9, "<difficult>1</difficult>"), 0, 0),
-    )
+    put("d/Annotations/x.xml", voc_file(objects + voc_object("b", 0, 0, 9, 9, "<difficult>1</difficult>"), 0, 0))
     picture("d/JPEGImages/x.jpg", (300, 150))
     picture("d/JPEGImages/same.jpg", (64, 64))
     boxes = read("d")
@@ -87,7 +84,8 @@ def test_cvat_shapes_tracks_and_subsets():
       <box label="a" xtl="30" ytl="45" xbr="70" ybr="55" rotation="90"/><polygon label="a" points="1,1;9,2;4,8"/>
       <ellipse label="a" cx="50" cy="50" rx="6" ry="3"/><points label="a" points="1,1"/></image>
     <track label="b" subset="Validation"><box frame="0" outside="0" xtl="1" ytl="1" xbr="5" ybr="5"/>
-      <box frame="1" outside="0" xtl="1" ytl="1" xbr="5" ybr="5"/><box frame="2" outside="1" xtl="1" ytl="1" xbr="5" ybr="5"/>
+      <box frame="1" outside="0" xtl="1" ytl="1" xbr="5" ybr="5"/>
+      <box frame="2" outside="1" xtl="1" ytl="1" xbr="5" ybr="5"/>
     </track></annotations>"""
     train, val = read(put("a.xml", text)), read("a.xml", "val")
     assert (sizes(train), len(train.rejected)) == ([[8, 7], [10, 40], [12, 6]], 1)

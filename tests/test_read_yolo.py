@@ -1,8 +1,12 @@
 from pathlib import Path
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from PIL import Image
 
 from anchorfit import InputError, read
+from anchorfit.readers.images import image_size
 from support import picture, put, reasons, sizes
 
 BOX = "0 0.5 0.5 0.2 0.4\n"
@@ -122,3 +126,10 @@ def test_darknet_data_file():
     put("d/data/obj.names", "bird\n")
     boxes = read(put("d/data/obj.data", "classes= 1\ntrain  = data/train.txt\nnames = data/obj.names\n"))
     assert (boxes.format, boxes.names, sizes(boxes)) == ("darknet", ["bird"], [[20, 40]])
+
+
+@given(st.tuples(st.integers(1, 3000), st.integers(1, 9)), st.booleans(), st.integers(0, 6000), st.integers(0, 900))
+def test_jpeg_sizes_agree_with_pillow(size, progressive, profile, cut):
+    Image.new("RGB", size).save("a.jpg", progressive=progressive, icc_profile=bytes(profile), comment=b"\xff\xc0" * 9)
+    assert image_size("a.jpg") == size
+    assert image_size(str(put("b.jpg", Path("a.jpg").read_bytes()[:cut]))) in (size, None)

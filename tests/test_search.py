@@ -74,27 +74,17 @@ def test_wild_boxes_do_not_drag_an_anchor_away():
     assert score(wh, anchors).fitness == pytest.approx(score(wh, fit(wh).anchors).fitness, abs=1e-3)
 
 
-@given(
-    seeds,
-    st.sampled_from([40, 3000, 30_000]),
-    st.sampled_from(["ratio", "iou", "levels"]),
-    st.sampled_from([3, 9]),
-)
+@given(seeds, st.sampled_from([40, 3000, 30_000]), st.sampled_from(["ratio", "iou", "levels"]), st.sampled_from([3, 9]))
 def test_the_order_of_the_boxes_changes_no_byte(seed, count, objective, k):
     wh = cloud(count, seed)
     shuffled = np.asfortranarray(np.random.default_rng(seed).permutation(wh))
-    assert (
-        fit(wh, k, objective=objective).anchors.tobytes()
-        == fit(shuffled, k, objective=objective).anchors.tobytes()
-    )
+    assert fit(wh, k, objective=objective).anchors.tobytes() == fit(shuffled, k, objective=objective).anchors.tobytes()
 
 
 def test_the_thread_count_changes_no_byte():
     code = "import anchorfit, support; print(anchorfit.fit(support.cloud(50000)).anchors.tolist())"
     printed = {
-        shell(
-            sys.executable, "-c", code, PYTHONPATH=str(ROOT / "tests"), NUMBA_NUM_THREADS=n, OMP_NUM_THREADS=n
-        )
+        shell(sys.executable, "-c", code, PYTHONPATH=str(ROOT / "tests"), NUMBA_NUM_THREADS=n, OMP_NUM_THREADS=n)
         for n in "14"
     }
     assert printed == {f"{fit(cloud(50_000)).anchors.tolist()}\n"}
@@ -122,9 +112,7 @@ def test_memetic_never_trades_bpr_below_min_bpr(seed, k, thr, objective):
 @pytest.mark.parametrize("cluster", ["whiten", "iou", "normalized"])
 def test_every_combination_improves_on_its_clustering(cluster, evolve, objective):
     wh = cloud()
-    start, end = (
-        fit(wh, gen=gen, cluster=cluster, evolve=evolve, objective=objective).anchors for gen in (0, 1000)
-    )
+    start, end = (fit(wh, gen=gen, cluster=cluster, evolve=evolve, objective=objective).anchors for gen in (0, 1000))
     measure = "mean_iou" if objective == "iou" else "fitness"
     assert getattr(score(wh, end), measure) > getattr(score(wh, start), measure)
     for level in np.split(end, 3 if objective == "levels" else 1):
@@ -169,12 +157,7 @@ def test_levels_catch_a_rare_odd_class():
     assert score([[300, 6]], DEFAULTS).bpr == 0
 
 
-@given(
-    seeds,
-    st.floats(1.5, 5.5),
-    st.sampled_from([(16, 32), (8, 16, 32), (4, 8, 16, 32, 64)]),
-    st.integers(2, 4),
-)
+@given(seeds, st.floats(1.5, 5.5), st.sampled_from([(16, 32), (8, 16, 32), (4, 8, 16, 32, 64)]), st.integers(2, 4))
 def test_levels_keep_min_bpr_and_yolov5s_order(seed, centre, strides, each):
     wh = cloud(1000, seed, centre)
     anchors = fit(wh, each * len(strides), objective="levels", strides=strides).anchors

@@ -13,6 +13,7 @@ from support import (
     images_of,
     mlflow_runs,
     mlflow_server,
+    put,
     shell,
     wait_for,
     write_coco,
@@ -21,20 +22,19 @@ from support import (
 
 
 @pytest.mark.ray
-def test_a_sweep_on_ray_logs_to_a_server(tmp_path_factory):
+def test_a_sweep_on_ray_logs_to_a_server(monkeypatch):
+    # Left alone, Ray binds to the machine's own address, and asks cloud metadata services where it is.
+    monkeypatch.setenv("RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER", "0")
+    monkeypatch.setenv("HOME", str(put("home/ray_bootstrap_config.yaml", "provider: {type: local}").parent.absolute()))
+    for name in ("http_proxy", "https_proxy"):
+        monkeypatch.setenv(name, f"http://127.0.0.1:{free_port()}")
+    monkeypatch.setenv("no_proxy", "127.0.0.1,localhost")
+    shell("ray", "get-auth-token", "--generate")
     for folder in ("cluster", "server", "user"):
         Path(folder).mkdir()
     write_coco("user/d", images_of(cloud(500)))
     port, scratch = free_port(), Path(f"/tmp/ray-{os.getpid()}")  # Ray's sockets need a short path
-    start = [
-        "ray",
-        "start",
-        "--head",
-        "--block",
-        "--node-ip-address=127.0.0.1",
-        f"--port={port}",
-        "--num-cpus=2",
-    ]
+    start = ["ray", "start", "--head", "--block", "--node-ip-address=127.0.0.1", f"--port={port}", "--num-cpus=2"]
     start += ["--include-dashboard=false", "--disable-usage-stats", f"--temp-dir={scratch}"]
     sweep = ["anchorfit", "fit", "d", "-m", "k=6,9", "thr=3,4"]
     with background(*start, cwd="cluster"), mlflow_server("server") as url:
@@ -63,13 +63,39 @@ def test_the_walk_through_the_mlflow_ui():
     with mlflow_server() as url, sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
         page = browser.new_page(viewport={"width": 1400, "height": 860})
-        page.route(lambda address: not address.startswith(url), lambda route: route.abort())
+        page.route(lambda address: not address.startswith((url, "file:", "blob:")), lambda route: route.abort())
         expect.set_options(timeout=60_000)
 
         def picture(name):
-            page.screenshot(path=Path(os.environ.get("SCREENSHOTS", "."), f"{name}.png"))
+            path = Path(os.environ.get("SCREENSHOTS", "."), f"{name}.png")
+            page.screenshot(path=path, mask=[page.get_by_text(str(Path.cwd()))], mask_color="white")
 
-        page.goto(f"{url}/#/experiments/{runs[0].info.experiment_id}/runs")
-        page.wait_for_timeout(8000)
-        picture("runs")
-        Path("/tmp/page.html").write_text(page.content())
+        page.goto(url)
+        page.get_by_role("button", name="Model training").click()
+        page.get_by_role("button", name="Close", exact=True).first.click()
+        page.get_by_role("link", name="anchorfit").first.click()
+        page.get_by_role("gridcell", name="sweep k thr gen").get_by_role("button").first.click()
+        expect(page.get_by_role("link", name="k=9 thr=4 gen=1000")).to_be_visible()
+        for row in range(1, 13):
+            page.get_by_role("checkbox", name="toggle row selection").nth(row).click()
+        picture("mlflow-runs")
+
+        page.get_by_role("button", name="Compare", exact=True).click()
+        expect(page.get_by_role("heading", name="Comparing 12 Runs")).to_be_visible()
+        expect(page.locator(".parcoords .axis-title")).to_have_text(["gen", "k", "thr", "fitness"])
+        picture("mlflow-compare")
+
+        [job] = [run for run in runs if run.info.run_name == "k=9 thr=4 gen=1000"]
+        page.get_by_role("link", name=job.info.run_id).first.click()
+        page.get_by_role("tab", name="Artifacts").click()
+        page.get_by_text("anchors.yaml").first.click()
+        first_anchor = Path(job.data.tags["folder"], "anchors.yaml").read_text().split("- [")[1].split()[0]
+        expect(page.get_by_role("main").first).to_contain_text(first_anchor)
+        picture("mlflow-anchors")
+        page.get_by_text("report.html").first.click()
+        expect(page.frame_locator("iframe").first.get_by_text("Replace the anchors")).to_be_visible()
+
+        page.goto(Path(job.data.tags["folder"], "report.html").absolute().as_uri())
+        page.set_viewport_size({"width": 1160, "height": 900})
+        expect(page.get_by_role("img", name="Boxes, anchors and their reach")).to_be_visible()
+        picture("report")

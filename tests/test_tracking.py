@@ -65,9 +65,7 @@ def test_an_interrupted_sweep_loses_nothing(how):
 def test_a_dead_server_costs_no_output_and_leaks_no_password(hangs):
     with socket.create_server(("127.0.0.1", 0)) as silent:
         port = silent.getsockname()[1] if hangs else free_port()
-        said = shell(
-            "anchorfit", "fit", "out=out", MLFLOW_TRACKING_URI=f"http://me:s3cr%40t@127.0.0.1:{port}"
-        )
+        said = shell("anchorfit", "fit", "out=out", MLFLOW_TRACKING_URI=f"http://me:s3cr%40t@127.0.0.1:{port}")
     assert "MLflow logging failed" in said
     assert written()[1]["boxes"]
     assert "s3cr" not in said

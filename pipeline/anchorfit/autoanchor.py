@@ -89,9 +89,7 @@ def _boxes(dataset: Any, img_size: int) -> tuple[Array, Array, Array]:
 
         boxes = read(dataset)
         return boxes.resized(img_size), boxes.cls, boxes.image
-    labels = [
-        np.asarray(rows, np.float64)[:, :5] if len(rows) else np.empty((0, 5)) for rows in dataset.labels
-    ]
+    labels = [np.asarray(rows, np.float64)[:, :5] if len(rows) else np.empty((0, 5)) for rows in dataset.labels]
     rows = np.concatenate([np.empty((0, 5)), *labels])
     image = np.repeat(np.arange(len(labels)), [len(own) for own in labels])
     shapes = np.asarray(dataset.shapes, np.float64).reshape(-1, 2)[image]

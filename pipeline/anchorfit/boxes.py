@@ -71,7 +71,9 @@ class Boxes:
             raise InputError(f"split {self.split} has no valid boxes of classes={list(classes)}")
         note = f"{len(self) - keep.sum():,} boxes of other classes were left out"
         arrays = {key: value[keep] for key, value in vars(self).items() if isinstance(value, np.ndarray)}
-        return replace(self, **arrays, notes=[*self.notes, note])  # type: ignore[arg-type]
+        others = set(self.names) - {self.names[index] for index in wanted}
+        rejected = [row for row in self.rejected if row.cls not in others]
+        return replace(self, **arrays, rejected=rejected, notes=[*self.notes, note])  # type: ignore[arg-type]
 
     def _index(self, name: str | int) -> int:
         if str(name) in self.names:

@@ -19,16 +19,11 @@ DATASET_LABELS = 4096 * MB
 _YAML_DEPTH, _YAML_NODES = 32, 500_000
 
 
-def size_within(path: str, limit: int, size: int) -> int:
-    if size > limit:
-        raise FileError(path, f"{size // MB:,} MB is over the limit of {limit // MB:,} MB for such a file")
-    return size
-
-
 def read_bytes(path: str, limit: int) -> bytes:
     try:
         with open(path, "rb", buffering=0) as file:
-            size_within(path, limit, os.fstat(file.fileno()).st_size)
+            if (size := os.fstat(file.fileno()).st_size) > limit:
+                raise FileError(path, f"{size // MB:,} MB is over the limit of {limit // MB:,} MB for such a file")
             return file.readall()
     except OSError as error:
         raise FileError(path, f"cannot be read: {error.strerror}") from None
@@ -46,11 +41,11 @@ def as_text(path: str, data: bytes) -> str:
     return text
 
 
-def parse_yaml(path: str, text: str, loader: Any = yaml.CSafeLoader) -> Any:
+def parse_yaml(path: str, text: str) -> Any:
     """Plain data only, and only after checking what it would grow to with its aliases expanded."""
     try:
         _check_growth(path, text)
-        return yaml.load(text, loader)
+        return yaml.load(text, yaml.CSafeLoader)
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else None
         raise FileError(path, f"is not valid YAML: {error.problem}", line) from None

@@ -25,11 +25,7 @@ class Findings:
         return {"current": self.current, "fitted": self.fitted} if self.current else {"fitted": self.fitted}
 
     def metrics(self, boxes: int) -> dict[str, float | str]:
-        values: dict[str, float | str] = {
-            "boxes": boxes,
-            "verdict": self.verdict.word,
-            **_figures(self.fitted),
-        }
+        values: dict[str, float | str] = {"verdict": self.verdict.word, **_figures(self.fitted), "boxes": boxes}
         values["generations"] = self.generations
         if self.ceiling is not None:
             values["ceiling"] = self.ceiling
@@ -48,7 +44,5 @@ def _figures(found: Assessment) -> dict[str, float]:
         "unmatched": found.unmatched,
         "unreachable": found.unreachable,
         "unused_anchors": len(found.unused),
-        **{
-            f"val_{name}": value for name, value in (asdict(found.held_out) if found.held_out else {}).items()
-        },
+        **{f"val_{name}": value for name, value in (asdict(found.held_out) if found.held_out else {}).items()},
     }

@@ -27,10 +27,9 @@ def make_plan(settings: Settings, head: Head) -> Plan:
     objective = s.objective or head.objective
     if not s.objective and objective == "levels" and k % len(head.strides):
         objective = "ratio"
-    task = Task(
-        k, s.thr, s.gen, s.seed, objective, s.cluster, s.evolve, s.min_bpr, size, head.strides, head.decimals
-    )
+    # Stock YOLOv4-tiny has no level for anchor 0, and darknet never trains the boxes that fit it best.
+    idle = min(map(min, head.masks)) if k == head.count and objective != "levels" else 0
+    search = (k, s.thr, s.gen, s.seed, objective, s.cluster, s.evolve, s.min_bpr)
+    task = Task(*search, size, head.strides, head.decimals, idle)
     img_size = size[0] if size[0] == size[1] else list(size)
-    return Plan(
-        replace(s, k=k, img_size=img_size, resize=s.resize or head.resize, objective=objective), head, task
-    )
+    return Plan(replace(s, k=k, img_size=img_size, resize=s.resize or head.resize, objective=objective), head, task)

@@ -32,8 +32,7 @@ def write_sample(folder: Path) -> None:
             "info": {"description": "anchorfit's synthetic sample"},
             "categories": [{"id": i, "name": name} for i, name in enumerate(_CLASSES)],
             "images": [
-                {"id": i, "file_name": f"{split}_{i}.jpg", "width": width, "height": height}
-                for i in range(images)
+                {"id": i, "file_name": f"{split}_{i}.jpg", "width": width, "height": height} for i in range(images)
             ],
             "annotations": [
                 {"id": i, "image_id": i % images, "category_id": int(cls[i]), "bbox": box}

@@ -31,9 +31,7 @@ def decide(
             "(they are scored here times their strides)",
         )
     if len(current.anchors) != len(fitted.anchors):
-        return Verdict(
-            "replace", f"the model has {len(current.anchors)} anchors, and k={len(fitted.anchors)}"
-        )
+        return Verdict("replace", f"the model has {len(current.anchors)} anchors, and k={len(fitted.anchors)}")
     old, new = current.scores, fitted.scores
     if old.bpr <= min_bpr and new.bpr > old.bpr:
         return Verdict(

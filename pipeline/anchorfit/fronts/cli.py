@@ -1,12 +1,11 @@
 """The `anchorfit` command. It imports nothing heavy until it knows what is asked."""
 
-import gc
 import sys
-from collections.abc import Callable
 from pathlib import Path
 
 from anchorfit import __version__
 from anchorfit.errors import InputError
+from anchorfit.fronts.program import as_program
 
 USAGE = """\
 anchorfit: check, fit and export anchor boxes for YOLOv2 to v7, one-yolov5 and darknet
@@ -34,23 +33,6 @@ keys:
 `anchorfit fit --cfg job` lists every key, and `anchorfit fit --hydra-help` Hydra's flags.
 
 exit status: 0 done, 1 check says replace, 2 bad input or a failed job"""
-
-
-def reporting_errors(work: Callable[[], int | None]) -> int:
-    """The exit status of `work`, with one line and no traceback for what a user can put right."""
-    try:
-        return work() or 0
-    except InputError as error:
-        message = str(error)
-    except OSError as error:
-        message = f"{error.filename2 or error.filename or 'writing'}: {error.strerror or error}"
-    except KeyboardInterrupt:
-        print("anchorfit: interrupted", file=sys.stderr)
-        return 130
-    from anchorfit.report.text import printable
-
-    print(f"anchorfit: error: {printable(message)}", file=sys.stderr)
-    return 2
 
 
 def _dispatch(words: list[str]) -> int:
@@ -82,9 +64,4 @@ def _dispatch(words: list[str]) -> int:
 
 
 def main() -> int:
-    gc.set_threshold(200_000)  # the default spends a third of the start-up searching imports for cycles
-    for stream in (sys.stdout, sys.stderr):
-        stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
-    status = reporting_errors(lambda: _dispatch(sys.argv[1:]))
-    gc.freeze()  # nor need the exit look for any
-    return status
+    return as_program(lambda: _dispatch(sys.argv[1:]))

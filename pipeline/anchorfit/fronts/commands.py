@@ -63,9 +63,7 @@ def _data_and_overrides(args: Namespace) -> tuple[str | None, list[str]]:
     overrides = [quoted(word) for word in words if word not in paths]
     given = paths + [word for word in overrides if word.startswith("data=")]
     if paths and len(given) > 1:
-        raise InputError(
-            f"{given[0]} and {given[1]} cannot both be DATA: quote paths with spaces, and write key=value"
-        )
+        raise InputError(f"{given[0]} and {given[1]} cannot both be DATA: quote paths with spaces, and write key=value")
     return next(iter(paths), None), overrides
 
 

@@ -46,10 +46,7 @@ def _params() -> dict[str, Any]:
         raise FileError(_PARAMS, "must hold `key: value` lines")
     values = {str(key): value for key, value in (content or {}).items() if not isinstance(value, dict)}
     if (unknown := values.keys() - set(KEYS)) and conf_folder().parent != Path.cwd():
-        print(
-            f"anchorfit: {_PARAMS} was not read, as {min(unknown)} is not a key of anchorfit's",
-            file=sys.stderr,
-        )
+        print(f"anchorfit: {_PARAMS} was not read, as {min(unknown)} is not a key of anchorfit's", file=sys.stderr)
         return {}
     try:
         check(**dict.fromkeys(unknown))
@@ -66,9 +63,7 @@ def quoted(override: str) -> str:
     if key not in _PATH_KEYS or value[:1] in ("", "'", '"') or value == "null":
         return override
     paths = [value] if os.path.exists(value) or key == "out" else value.split(",")
-    escaped = (
-        re.sub(r"(\\*)('|$)", lambda m: 2 * m[1] + "\\'" * len(m[2]), _literal(path)) for path in paths
-    )
+    escaped = (re.sub(r"(\\*)('|$)", lambda m: 2 * m[1] + "\\'" * len(m[2]), _literal(path)) for path in paths)
     return f"{key}=" + ",".join(f"'{path}'" for path in escaped)
 
 

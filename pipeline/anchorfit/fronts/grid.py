@@ -43,13 +43,9 @@ def expand(config: DictConfig, overrides: list[str]) -> list[Point]:
         if not override.is_sweep_override():
             axes.pop(key, None)
         elif key not in KEYS or key in _NOT_SWEPT or not override.is_discrete_sweep():
-            raise InputError(
-                f"{override.input_line} cannot be swept: list a setting's values, as in k=6,9,12"
-            )
+            raise InputError(f"{override.input_line} cannot be swept: list a setting's values, as in k=6,9,12")
         else:
-            axes[key] = [
-                text for text, _ in zip(override.sweep_string_iterator(), range(MOST_JOBS + 1), strict=False)
-            ]
+            axes[key] = [text for text, _ in zip(override.sweep_string_iterator(), range(MOST_JOBS + 1), strict=False)]
     if not 0 < math.prod(map(len, axes.values())) <= MOST_JOBS:
         raise InputError(f"a sweep must have 1 to {MOST_JOBS:,} jobs")
     choices = [[parser.parse_override(f"{key}={text}") for text in texts] for key, texts in axes.items()]

@@ -64,9 +64,7 @@ class Store:
         found = client.get_experiment_by_name(self.name)
         try:
             kind = {"mlflow.experimentKind": "custom_model_development"}
-            self._experiment = (
-                found.experiment_id if found else client.create_experiment(self.name, tags=kind)
-            )
+            self._experiment = found.experiment_id if found else client.create_experiment(self.name, tags=kind)
         except MlflowException:  # another run was quicker
             if not (found := client.get_experiment_by_name(self.name)):
                 raise
@@ -97,7 +95,7 @@ class Store:
             if run["role"] == "open":
                 self._sweep = run_id
             else:
-                client.set_terminated(run_id, status)
+                client.set_terminated(run_id, status, run["ended"] and int(1000 * run["ended"]))
 
     def close(self) -> None:
         if self._sweep:
@@ -127,9 +125,7 @@ def log_all(uri: str, lines: Iterable[str]) -> str:
 
 def without_password(text: str, uri: str) -> str:
     if found := _PASSWORD.search(uri):
-        for secret in sorted(
-            {found[2], unquote(found[2]), quote(found[2], safe="")} - {""}, key=len, reverse=True
-        ):
+        for secret in sorted({found[2], unquote(found[2]), quote(found[2], safe="")} - {""}, key=len, reverse=True):
             text = text.replace(secret, "***")
     return text
 

@@ -47,11 +47,7 @@ def init(folder: Path) -> list[str]:
         )
     if not (folder / ".gitignore").exists():
         write_atomically(folder / ".gitignore", b"/mlflow.db*\n/mlruns/\n/runs/\n/dvc_plots/\n")
-    return [
-        *said,
-        _set_up_dvc(folder.resolve()),
-        "next: set `data` in params.yaml, and run `dvc repro` in that folder",
-    ]
+    return [*said, _set_up_dvc(folder.resolve()), "next: set `data` in params.yaml, and run `dvc repro` in that folder"]
 
 
 def _set_up_dvc(folder: Path) -> str:
@@ -60,12 +56,7 @@ def _set_up_dvc(folder: Path) -> str:
 
     def run(*command: str) -> None:
         done = subprocess.run(
-            command,
-            cwd=folder,
-            env=os.environ | {"DVC_NO_ANALYTICS": "1"},
-            capture_output=True,
-            text=True,
-            check=False,
+            command, cwd=folder, env=os.environ | {"DVC_NO_ANALYTICS": "1"}, capture_output=True, text=True, check=False
         )
         if done.returncode:
             raise InputError(f"setting up DVC failed: {' '.join(done.stderr.split())}")

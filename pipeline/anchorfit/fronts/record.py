@@ -1,6 +1,7 @@
 """What MLflow is told about a job."""
 
 import os
+import time
 from dataclasses import asdict
 from pathlib import Path
 
@@ -26,11 +27,12 @@ def finished(run: Run, data: Data, findings: Findings, files: Files) -> Run:
     metrics = findings.metrics(len(data.boxes))
     run.metrics = {key: value for key, value in metrics.items() if not isinstance(value, str)}
     run.tags |= {"fingerprint": data.fingerprint, "verdict": findings.verdict.word}
-    run.curve = findings.curve
+    run.curve, run.ended = findings.curve, time.time()
     run.files = [name for name, content in files.items() if content is not None]
     return run
 
 
-def placed(run: Run, out: Path) -> Run:
-    run.out, run.params["out"] = str(out.absolute()), str(out)
+def placed(run: Run, out: Path, subfolder: str = "") -> Run:
+    """A sweep's jobs share `out`, so that MLflow's comparison shows only the swept keys as different."""
+    run.out, run.params["out"], run.tags["folder"] = str(out.absolute() / subfolder), str(out), str(out / subfolder)
     return run

@@ -6,11 +6,9 @@ import re
 from pathlib import Path
 
 from anchorfit import __version__
-from anchorfit.files import write_atomically
 from anchorfit.readers.formats import Source
 
 _PACKAGE = Path(__file__).parents[1]
-_NOTES = Path("work", ".stamps")
 _IMPORT = re.compile(r"(?m)^\s*from anchorfit\.([\w.]+) import ([\w, ]*)")
 
 
@@ -43,20 +41,3 @@ def dataset_stamp(source: Source) -> str:
             continue
         digest.update(b"%d %d %d\n" % (found.st_size, found.st_mtime_ns, found.st_ctime_ns))
     return digest.hexdigest()
-
-
-def is_fresh(output: Path, stamp: str) -> bool:
-    """Whether `output` is the very file that was made under `stamp`, and no checkout of another."""
-    note = _NOTES / output.name
-    return output.exists() and note.exists() and note.read_bytes() == _seal(output, stamp)
-
-
-def mark_fresh(output: Path, stamp: str) -> None:
-    write_atomically(_NOTES / ".gitignore", b"*\n")
-    write_atomically(_NOTES / output.name, _seal(output, stamp))
-
-
-def _seal(output: Path, stamp: str) -> bytes:
-    return hashlib.sha256(
-        stamp.encode(errors="backslashreplace") + hashlib.sha256(output.read_bytes()).digest()
-    ).digest()

@@ -18,7 +18,7 @@ from hydra._internal.hydra import Hydra
 from hydra.core.hydra_config import HydraConfig
 from hydra.core.plugins import Plugins
 from hydra.types import HydraContext, RunMode
-from omegaconf import DictConfig
+from omegaconf import DictConfig, open_dict
 
 from anchorfit import __version__
 from anchorfit.boxes import Data
@@ -52,12 +52,8 @@ def sweep(hydra: Hydra, name: str, overrides: list[str], tracker: Tracker) -> in
         check_out(folder, plan.head, Path(plan.settings.model).expanduser())
     log = tracker.log if plans[0].settings.tracking == "mlflow" else lambda run: None
     title = f"sweep {' '.join(points[0].varied)} {time.strftime('%Y-%m-%d %H:%M:%S')}"
-    values = {
-        f"sweep.{key}": ",".join(dict.fromkeys(p.varied[key] for p in points)) for key in points[0].varied
-    }
-    parent = Run(
-        title, values, {"version": __version__, "sweep": title}, out=str(out.absolute()), role="open"
-    )
+    values = {f"sweep.{key}": ",".join(dict.fromkeys(p.varied[key] for p in points)) for key in points[0].varied}
+    parent = Run(title, values, {"version": __version__, "sweep": title}, out=str(out.absolute()), role="open")
     log(parent)
     jobs = []
     results = progress(_launch(hydra, config, points, work), "sweeping", "jobs", len(points))
@@ -67,23 +63,16 @@ def sweep(hydra: Hydra, name: str, overrides: list[str], tracker: Tracker) -> in
             write(files, folders[number])
         except (InputError, OSError) as error:
             _fail(run, error)
-        log(record.placed(run, folders[number]))
+        log(record.placed(run, out, folders[number].name))
         if failed := run.status == "FAILED":
-            print(
-                printable(f"anchorfit: job {number} ({run.name}) failed: {run.tags['error']}"),
-                file=sys.stderr,
-            )
+            print(printable(f"anchorfit: job {number} ({run.name}) failed: {run.tags['error']}"), file=sys.stderr)
         metrics = {} if failed else {**run.metrics, "verdict": run.tags["verdict"]}
         jobs.append(Job(number, points[number].varied, asdict(plans[number].settings), metrics))
     files = {"sweep.html": sweep_page(jobs), "sweep.csv": as_csv(job_table(jobs))}
     for file, content in files.items():
         write_atomically(out / file, content or b"")
     failures = sum(not job.metrics for job in jobs)
-    log(
-        replace(
-            parent, role="close", params={}, files=list(files), status="FAILED" if failures else "FINISHED"
-        )
-    )
+    log(replace(parent, role="close", params={}, files=list(files), status="FAILED" if failures else "FINISHED"))
     print(_closing_words(work, jobs, out), flush=True)
     return 2 if failures else 0
 
@@ -106,19 +95,18 @@ def _datasets(plans: list[Plan]) -> list[Data | InputError]:
                     read[key] = extract(source, plan.settings)
             except InputError as error:
                 read[key] = error
-    if isinstance(first := read[keys[0]], InputError) and all(
-        isinstance(d, InputError) for d in read.values()
-    ):
+    if isinstance(first := read[keys[0]], InputError) and all(isinstance(d, InputError) for d in read.values()):
         raise first
     return [read[key] for key in keys]
 
 
-def _launch(
-    hydra: Hydra, config: DictConfig, points: list[Point], work: list[_Work]
-) -> Iterator[tuple[Run, Files]]:
+def _launch(hydra: Hydra, config: DictConfig, points: list[Point], work: list[_Work]) -> Iterator[tuple[Run, Files]]:
     """In batches, so that results are kept as they come and memory stays steady."""
-    os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")
     target = config.hydra.launcher._target_
+    if target.endswith("RayLauncher"):
+        os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")
+        with open_dict(config):  # the launcher's own default is refused by a cluster that is already up
+            config.hydra.launcher.ray.init.setdefault("object_store_memory", None)
     size = config.hydra.sweeper.max_batch_size or (1 if target.endswith("BasicLauncher") else _PARALLEL_BATCH)
     context = HydraContext(config_loader=hydra.config_loader, callbacks=Callbacks(config))
     context.callbacks.on_multirun_start(config=config, config_name=config.hydra.job.config_name)
@@ -132,9 +120,7 @@ def _launch(
         try:
             returns = launcher.launch([point.overrides for point in points[start : start + size]], start)
         except ConnectionError as error:
-            raise InputError(
-                f"the launcher cannot reach its cluster: {' '.join(str(error).split())}"
-            ) from None
+            raise InputError(f"the launcher cannot reach its cluster: {' '.join(str(error).split())}") from None
         yield from (result.return_value for result in returns)
     context.callbacks.on_multirun_end(config=config, config_name=config.hydra.job.config_name)
 

@@ -25,6 +25,7 @@ class Run:
     """The artifacts, by their paths in `out`."""
     status: str = "FINISHED"
     started: float = field(default_factory=time.time)
+    ended: float | None = None
     role: str = "job"
     """"open" starts a sweep, whose children the next jobs are, and "close" ends it."""
 
@@ -50,7 +51,8 @@ class Tracker:
 
     def log(self, run: Run) -> None:
         self.start()
-        assert self._process and self._process.stdin
+        assert self._process is not None
+        assert self._process.stdin is not None
         self._sent = True
         with suppress(BrokenPipeError):  # it has given up, and says why at the end
             self._process.stdin.write(json.dumps(asdict(run)).encode() + b"\n")

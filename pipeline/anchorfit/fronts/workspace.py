@@ -1,5 +1,6 @@
 """What DVC's stages hand to each other, in work/. The same content always gives the same bytes."""
 
+import hashlib
 import io
 from collections.abc import Callable
 from pathlib import Path
@@ -9,13 +10,14 @@ import msgspec
 import numpy as np
 
 from anchorfit.files import write_atomically
-from anchorfit.fronts.cli import reporting_errors
-from anchorfit.fronts.config import project_settings
+from anchorfit.fronts.program import as_program
 from anchorfit.models.head import Head
 from anchorfit.plan import Plan, make_plan
+from anchorfit.settings import Settings, settings_from
 
 Value = TypeVar("Value")
 WORK = Path("work")
+_NOTES = ".notes"
 
 
 def _flatten(value: Any) -> bytes:
@@ -36,6 +38,32 @@ def load(name: str, kind: type[Value]) -> Value:
     return msgspec.msgpack.decode((WORK / name).read_bytes(), type=kind, dec_hook=revive)
 
 
+def keep(name: str, stamp: str, make: Callable[[], object], again: bool = False) -> None:
+    """Save `make()`, unless the file is the very one that was saved under this stamp."""
+    path, note = WORK / name, WORK / _NOTES / f"{Path(name).name}.stamp"
+
+    def seal() -> bytes:
+        return hashlib.sha256(stamp.encode(errors="backslashreplace") + path.read_bytes()).digest()
+
+    if again or not (path.exists() and note.exists() and note.read_bytes() == seal()):
+        write_atomically(WORK / _NOTES / ".gitignore", b"*\n")
+        save(name, make())
+        write_atomically(note, seal())
+
+
+def stage_settings(again: bool = False) -> Settings:
+    """Composed once for all stages, since starting Hydra takes longer than most of them."""
+
+    def compose() -> Settings:
+        from anchorfit.fronts.config import project_settings
+
+        return project_settings()
+
+    sources = [*Path().glob("params.yaml"), *sorted(Path("conf").rglob("*.yaml"))]
+    keep(f"{_NOTES}/settings", repr([path.read_bytes() for path in sources]), compose, again)
+    return settings_from(load(f"{_NOTES}/settings", dict))
+
+
 def run_stage(stage: Callable[[Plan], None]) -> None:
-    """Run one of the stages after extract, with the settings and the model that extract read."""
-    raise SystemExit(reporting_errors(lambda: stage(make_plan(project_settings(), load("model", Head)))))
+    """Run one of the stages after extract, with the model that extract read."""
+    raise SystemExit(as_program(lambda: stage(make_plan(stage_settings(), load("model", Head)))))

@@ -65,13 +65,9 @@ def read(path: str, source: bytes, given: list[int] | None) -> Head:
         section = sections[index]
         line = section.values.get("anchors", ("", 0, section.line))[2]
         if section.numbers("anchors") != values or section.whole("num", count) != count:
-            raise FileError(
-                path, f"anchors or num differ from those under line {first.line}: make them equal", line
-            )
+            raise FileError(path, f"anchors or num differ from those under line {first.line}: make them equal", line)
         if not values or len(values) != 2 * count or min(values) <= 0:
-            raise FileError(
-                path, f"num={count} needs {2 * count} anchors= values above 0, not {len(values)}", line
-            )
+            raise FileError(path, f"num={count} needs {2 * count} anchors= values above 0, not {len(values)}", line)
         if not all(0 <= i < count for i in section.numbers("mask")):
             raise FileError(path, f"mask names an anchor outside 0 to {count - 1}", section.values["mask"][2])
     strides = tuple(stride for stride, _ in levels)
@@ -105,9 +101,7 @@ def _levels(path: str, sections: list[_Section], given: list[int] | None) -> lis
             raise FileError(path, f"its layers give other strides than strides={given}: drop that key")
         return sorted(zip(map(int, found), heads, strict=True))
     if not given or len(given) != len(heads):
-        culprit = next(
-            (s for s, value in zip(sections[1:], strides, strict=False) if np.isnan(value)), sections[0]
-        )
+        culprit = next((s for s, value in zip(sections[1:], strides, strict=False) if np.isnan(value)), sections[0])
         hint = f"give all {len(heads)}, as strides=[8,16,32]"
         raise FileError(path, f"the strides cannot be worked out past [{culprit.kind}]: {hint}", culprit.line)
     heads.sort(key=lambda index: sections[index].numbers("mask"))
@@ -134,9 +128,7 @@ def patch(head: Head, anchors: Array, given: list[int] | None) -> bytes:
     sections = _sections(head.name, head.source)
     values = anchors / head.strides[0] if head.family == "region" else anchors
     edits: list[Edit] = []
-    for (_, index), mask in zip(
-        _levels(head.name, sections, given), head.masks_for(len(anchors)) or (), strict=True
-    ):
+    for (_, index), mask in zip(_levels(head.name, sections, given), head.masks_for(len(anchors)) or (), strict=True):
         section = sections[index]
         if len(anchors) == head.count:
             text, start, _ = section.values["anchors"]
@@ -149,8 +141,6 @@ def patch(head: Head, anchors: Array, given: list[int] | None) -> bytes:
         edits += section.edit("num", str(len(anchors)))
         edits += section.edit("mask", ",".join(map(str, mask)))
         if not (filters := sections[index - 1].edit("filters", str(outputs * len(mask)))):
-            raise FileError(
-                head.name, f"no filters= stands before this head: keep k={head.count}", section.line
-            )
+            raise FileError(head.name, f"no filters= stands before this head: keep k={head.count}", section.line)
         edits += filters
     return edited(head.source, edits)

@@ -36,9 +36,7 @@ def load_head(model: str, strides: list[int] | None = None, home: str = "") -> H
     if not os.path.isfile(path):
         if re.fullmatch(r"yolo(v5[nsmlx]?6?u|v?(8|9|1\d|2\d)|x)[\w-]*", model.lower()):
             raise InputError(f"model={model} {yolo_yaml.NO_ANCHORS}")
-        raise InputError(
-            f"model={model} is neither a file nor a preset: the presets are {', '.join(PRESETS)}"
-        )
+        raise InputError(f"model={model} is neither a file nor a preset: the presets are {', '.join(PRESETS)}")
     if _suffix(path) not in KINDS:
         raise FileError(path, f"give the model's config ({', '.join(KINDS)}); weights are never opened")
     return KINDS[_suffix(path)][0](path, read_bytes(path, SMALL_FILE), strides)

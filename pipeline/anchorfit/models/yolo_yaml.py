@@ -31,9 +31,7 @@ def read(path: str, source: bytes, given: list[int] | None) -> Head:
     in_file_order = _strides(path, config, given)
     strides = tuple(sorted(in_file_order))
     if not placeholders and len(rows) != len(strides):
-        raise FileError(
-            path, f"has {len(rows)} rows of anchors for the {len(strides)} strides {strides}", line
-        )
+        raise FileError(path, f"has {len(rows)} rows of anchors for the {len(strides)} strides {strides}", line)
     count = len(strides) * (rows if placeholders else len(rows[0]) // 2)
     masks = even_masks(count, len(strides)) or ()
     anchors, cells = None, False
@@ -51,9 +49,7 @@ def _well_formed(rows: Any) -> bool:
     return (
         isinstance(rows, list)
         and len(rows) > 0
-        and all(
-            isinstance(row, list) and row and len(row) == len(rows[0]) and len(row) % 2 == 0 for row in rows
-        )
+        and all(isinstance(row, list) and row and len(row) == len(rows[0]) and len(row) % 2 == 0 for row in rows)
         and all(type(value) in (int, float) and 0 < value <= MAX_SIDE for row in rows for value in row)
     )
 
@@ -84,7 +80,7 @@ def _strides(path: str, config: dict[str, Any], given: list[int] | None) -> list
 
 def _anchors_node(text: str) -> Any:
     """The value that a loader ends up with: the last, should the key stand twice."""
-    root = yaml.compose(text, yaml.SafeLoader)
+    root: Any = yaml.compose(text, yaml.SafeLoader)
     return [root, *(value for key, value in root.value if key.value == "anchors")][-1]
 
 
@@ -98,9 +94,7 @@ def patch(head: Head, anchors: Array, given: list[int] | None) -> bytes:
         flow = ", ".join(f"[{pairs_text(row)}]" for row in rows)
         return edited(head.source, [(node.start_mark.index, node.end_mark.index, f"[{flow}]")])
     newline = "\r\n" if "\r\n" in text else "\n"
-    edits = [
-        edit for old, row in zip(node.value, rows, strict=False) for edit in _row_edits(old, row, newline)
-    ]
+    edits = [edit for old, row in zip(node.value, rows, strict=False) for edit in _row_edits(old, row, newline)]
     return edited(head.source, edits)
 
 

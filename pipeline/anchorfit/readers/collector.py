@@ -2,6 +2,7 @@
 
 import math
 import os
+import struct
 from array import array
 from collections import Counter
 from collections.abc import Sequence
@@ -18,14 +19,15 @@ UNKNOWN_SIZE = "image of unknown size"
 NO_AREA = "a point or line, which has no area"
 _REASONS = ("", "not a finite number", "a side <= 0", UNKNOWN_SIZE, "outside its image", "duplicate")
 _COLUMNS = 8
+_ROW = struct.Struct(f"{_COLUMNS}d")
 
 
 def number(value: Any) -> float:
     """A number as a file may hold it, text and decimal comma included; NaN when it is none."""
     try:
-        return float(value.replace(",", ".") if isinstance(value, str) else value)
+        return float(value)
     except (TypeError, ValueError, OverflowError):
-        return math.nan
+        return number(value.replace(",", ".")) if isinstance(value, str) and "," in value else math.nan
 
 
 def envelope(xs: Sequence[float], ys: Sequence[float]) -> tuple[float, float, float, float]:
@@ -36,12 +38,7 @@ def envelope(xs: Sequence[float], ys: Sequence[float]) -> tuple[float, float, fl
 
 class Collector:
     def __init__(
-        self,
-        tree: Tree,
-        format: str,
-        names: list[str],
-        source_size: tuple[int, int] | None,
-        keep_difficult: bool,
+        self, tree: Tree, format: str, names: list[str], source_size: tuple[int, int] | None, keep_difficult: bool
     ) -> None:
         self.tree, self.keep_difficult = tree, keep_difficult
         self.names = list(names)
@@ -52,7 +49,7 @@ class Collector:
         self._files: list[str] = []
         self._places: list[str] = []
         self._sizes = array("d")
-        self._rows = array("d")
+        self._rows = bytearray()
         self._known: dict[str, dict[tuple[str, str], int]] = {}
         self._path = self._split = ""
         self._images_before = 0
@@ -101,7 +98,7 @@ class Collector:
 
     def box(self, image: int, cls: int, place: int, corners: Sequence[float]) -> None:
         """`corners` are left, top, right and bottom in pixels, as they stand in the file."""
-        self._rows.extend((len(self._files) - 1, image, cls, place, *corners))
+        self._rows += _ROW.pack(len(self._files) - 1, image, cls, place, *corners)
 
     def place(self, text: str) -> int:
         """A number that stands for a place which is no plain number."""
@@ -130,9 +127,7 @@ class Collector:
         fault = np.select(faults, np.arange(1, len(_REASONS), dtype=np.int8))
         for i in np.flatnonzero(fault).tolist():
             where = place_text(self._format, self._places, place[i])
-            self.rejected.append(
-                Rejected(self._files[file[i]], where, self.names[cls[i]], _REASONS[fault[i]])
-            )
+            self.rejected.append(Rejected(self._files[file[i]], where, self.names[cls[i]], _REASONS[fault[i]]))
         self.rejected.sort(key=lambda row: (row.file, len(row.place), row.place))
         keep = fault == 0
         wh, image_wh, cls, image, file, place = (

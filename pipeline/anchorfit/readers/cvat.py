@@ -41,8 +41,7 @@ def _read(item: Item, into: Collector) -> None:
             task = element.get("task_id", "")
             owner = "meta//task[id=$task]" if task else "meta"
             width, height = (
-                root.xpath(f"string({owner}//original_size/{side})", task=task)
-                for side in ("width", "height")
+                root.xpath(f"string({owner}//original_size/{side})", task=task) for side in ("width", "height")
             )
             for shape in element:
                 if shape.get("outside") != "1":

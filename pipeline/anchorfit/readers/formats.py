@@ -81,9 +81,7 @@ class Source:
             return "; ".join([f"{start}: {seen}", *boxes.notes])
         reasons = [row.reason for row in boxes.rejected]
         first = boxes.rejected[reasons.index(max(dict.fromkeys(reasons[:1000]), key=reasons.count))]
-        hint = "; put the images beside the labels, or give source_size=[w,h]" * (
-            first.reason == UNKNOWN_SIZE
-        )
+        hint = "; put the images beside the labels, or give source_size=[w,h]" * (first.reason == UNKNOWN_SIZE)
         return f"{start}: {len(reasons):,} rejected, such as {first.where}: {first.reason}{hint}"
 
 

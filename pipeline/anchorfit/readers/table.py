@@ -32,9 +32,7 @@ def _header(text: str) -> tuple[int, str, Columns] | None:
     """The header's line, the separator and the columns. Titles and empty rows may stand above it."""
     for number, line in enumerate(islice(io.StringIO(text[: 2**16], None), 50), 1):
         for separator in ",;\t| ":
-            if columns := columns_of(
-                next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
-            ):
+            if columns := columns_of(next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])):
                 return number, separator, columns
     return None
 
@@ -95,9 +93,7 @@ def _is_own_size(corners: list[float], size: list[float]) -> bool:
     return abs(right - left - size[0]) <= 1 and abs(bottom - top - size[1]) <= 1 and left + top > 2
 
 
-def _corners(
-    cells: list[str], columns: Columns, parse: Callable[[str, int], float], line: int
-) -> list[float]:
+def _corners(cells: list[str], columns: Columns, parse: Callable[[str, int], float], line: int) -> list[float]:
     texts = [cells[i] for i in columns.box]
     if columns.layout == "bbox":
         texts = texts[0].strip("[]() ").replace(",", " ").split()

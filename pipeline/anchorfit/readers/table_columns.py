@@ -10,9 +10,7 @@ def _names(words: str, prefixes: str = "") -> list[str]:
 
 _BOX = "bbox box bb"
 _ROLES = {
-    "name": _names(
-        "filename file imagename image imageid imagepath filepath path imagefile img imgname frame"
-    ),
+    "name": _names("filename file imagename image imageid imagepath filepath path imagefile img imgname frame"),
     "cls": _names("classname class labelname label categoryname category classid categoryid labelid name"),
     "left": _names("xmin x1 x0 left minx xtl", _BOX),
     "top": _names("ymin y1 y0 top miny ytl", _BOX),

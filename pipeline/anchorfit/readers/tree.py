@@ -99,9 +99,7 @@ class Tree:
 
     def seen(self) -> list[str]:
         """Every file in the folders that have been listed so far."""
-        return [
-            path for listing in self._listings.values() for paths in listing.files.values() for path in paths
-        ]
+        return [path for listing in self._listings.values() for paths in listing.files.values() for path in paths]
 
     @cached_property
     def images_by_stem(self) -> dict[str, list[str]]:
@@ -120,7 +118,6 @@ class Tree:
             return candidates[0] if candidates else None
         words = set(f"{label_file}/{name}".replace("\\", "/").split("/"))
         ranked = sorted(
-            (-len(words & set(path.split(os.sep))), stem_and_suffix(path)[1] == "png", path)
-            for path in candidates
+            (-len(words & set(path.split(os.sep))), stem_and_suffix(path)[1] == "png", path) for path in candidates
         )  # a PNG beside a photo of its name is its mask
         return ranked[0][2] if ranked[0][:2] != ranked[1][:2] else None

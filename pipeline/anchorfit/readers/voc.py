@@ -1,6 +1,7 @@
 """PASCAL VOC XML, with the splits of ImageSets."""
 
 import os
+from functools import lru_cache
 
 from anchorfit.errors import FileError
 from anchorfit.files import DATASET_LABELS, IMAGE_LABELS, read_text
@@ -51,9 +52,14 @@ def _image_sets(tree: Tree, folder: str, files: list[str]) -> dict[str, list[Ite
     return splits | {UNSPLIT: others} if others else splits
 
 
+@lru_cache(256)
+def _plain(tag: str) -> str:
+    return tag.rpartition("}")[2].lower()
+
+
 def _children(element: Element) -> dict[str, Element]:
     """By lower-case name without namespace. Only direct children, so a <part>'s box is not seen."""
-    return {child.tag.rpartition("}")[2].lower(): child for child in element}
+    return {_plain(child.tag): child for child in element}
 
 
 def _text(children: dict[str, Element], name: str) -> str:
@@ -63,7 +69,7 @@ def _text(children: dict[str, Element], name: str) -> str:
 def _read(item: Item, into: Collector) -> None:
     path = str(item.label)
     root = parse_xml(path, IMAGE_LABELS)
-    if root.tag.rpartition("}")[2].lower() != "annotation":
+    if _plain(root.tag) != "annotation":
         raise FileError(path, f"is not a VOC file: it starts with <{root.tag}>", root.sourceline)
     top = _children(root)
     size = _children(top.get("size", ()))
@@ -71,7 +77,7 @@ def _read(item: Item, into: Collector) -> None:
     names = stem_and_suffix(path)[0], _text(top, "filename")
     image = into.image(_text(size, "width"), _text(size, "height"), *names)
     for element in root:
-        if element.tag[-6:].lower() != "object":
+        if _plain(element.tag) != "object":
             continue
         fields = _children(element)
         name = _text(fields, "name")
@@ -84,8 +90,7 @@ def _read(item: Item, into: Collector) -> None:
             into.box(image, into.cls(name), element.sourceline, corners)
         elif "polygon" in fields:
             xs, ys = (
-                [number(point.text) for point in fields["polygon"].iter() if point.tag[0] == axis]
-                for axis in "xy"
+                [number(point.text) for point in fields["polygon"].iter() if point.tag[0] == axis] for axis in "xy"
             )
             into.box(image, into.cls(name), element.sourceline, envelope(xs, ys))
         else:

@@ -29,9 +29,7 @@ def find(tree: Tree) -> Dataset | None:
         depth = min((path.count(os.sep) for path in found), default=0)
         found = [path for path in found if path.count(os.sep) == depth]
         if len(found) > 1:
-            raise InputError(
-                f"{tree.root} has {' and '.join(map(tree.short, found))}: give one of them as DATA"
-            )
+            raise InputError(f"{tree.root} has {' and '.join(map(tree.short, found))}: give one of them as DATA")
         if found:
             dataset = _described(tree, found[0])
             if any(item.label for items in dataset.splits.values() for item in items):
@@ -40,18 +38,14 @@ def find(tree: Tree) -> Dataset | None:
 
 
 def _describes_dataset(path: str) -> bool:
-    start = peek(path, 2**16)
+    start = b"" if os.path.basename(path) in ("dvc.yaml", "params.yaml") else peek(path, 2**16)
     return bool(_DECLARES_SPLITS.search(start) and re.search(rb"(?i)names|nc\s*:|classes|images", start))
 
 
 def _described(tree: Tree, path: str) -> Dataset:
     darknet, text = stem_and_suffix(path)[1] == "data", read_text(path, SMALL_FILE)
-    content = (
-        dict(re.findall(r"(?m)^\s*(\w+)\s*=[ \t]*(.*?)\s*$", text)) if darknet else parse_yaml(path, text)
-    )
-    config = (
-        {split_name(str(key)): value for key, value in content.items()} if isinstance(content, dict) else {}
-    )
+    content = dict(re.findall(r"(?m)^\s*(\w+)\s*=[ \t]*(.*?)\s*$", text)) if darknet else parse_yaml(path, text)
+    config = {split_name(str(key)): value for key, value in content.items()} if isinstance(content, dict) else {}
     if not any(config.get(split) for split in _SPLITS):
         raise FileError(path, "names no train or val images, so it does not describe a dataset")
     home = os.path.dirname(path)
@@ -103,11 +97,7 @@ def _names(value: Any, bases: list[str]) -> list[str]:
     if isinstance(value, str):
         path = next(filter(os.path.isfile, guesses(value, bases)), None)
         own = path and stem_and_suffix(path)[1] in ("names", "txt", "labels")
-        return (
-            [line.strip() for line in read_text(path, SMALL_FILE).strip().splitlines()]
-            if path and own
-            else []
-        )
+        return [line.strip() for line in read_text(path, SMALL_FILE).strip().splitlines()] if path and own else []
     if isinstance(value, dict):
         named = {str(key): str(name) for key, name in value.items()}
         last = max((int(key) for key in named if re.fullmatch(r"[0-9]{1,5}", key)), default=-1)
@@ -137,10 +127,10 @@ def _from_folders(tree: Tree) -> Dataset | None:
     if not groups:
         return None
     items = [
-        item if item.image or not item.label else Item(item.label, tree.image_for(item.label, stem_and_suffix(item.label)[0]))
+        Item(label, image or tree.image_for(str(label), stem_and_suffix(str(label))[0]))
         for group in groups
-        for item in group
-    ]  # fmt: skip
+        for label, image, _ in group
+    ]
     dataset = Dataset("yolo", by_path(tree, items, per_image=True), yolo_rows.read, per_image=True)
     if os.path.dirname(items[0].label or "") != tree.root and split_of(os.path.basename(tree.root)):
         dataset.splits = {UNSPLIT: items}  # DATA is one split's images, and their labels lie elsewhere

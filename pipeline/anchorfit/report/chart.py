@@ -66,9 +66,7 @@ class Axis:
         rough = (self.high - self.low) / 6
         unit = 10.0 ** math.floor(math.log10(rough))
         step = next(unit * m for m in (1, 2, 5, 10) if unit * m >= rough)
-        return [
-            round(i * step, 10) for i in range(math.ceil(self.low / step), math.floor(self.high / step) + 1)
-        ]
+        return [round(i * step, 10) for i in range(math.ceil(self.low / step), math.floor(self.high / step) + 1)]
 
 
 class Chart:

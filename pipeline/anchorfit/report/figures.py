@@ -37,9 +37,7 @@ def _keys(findings: Findings) -> list[tuple[str, str]]:
 
 
 def _density(counts: Array, edges: list[float], findings: Findings, thr: float) -> Element:
-    across, up = (
-        Axis(f"{side} in input pixels", edges[0], edges[-1], log=True) for side in ("width", "height")
-    )
+    across, up = (Axis(f"{side} in input pixels", edges[0], edges[-1], log=True) for side in ("width", "height"))
     chart = Chart("Boxes, anchors and their reach", across, up, 540)
     shades = np.ceil(np.log1p(counts) / np.log1p(counts.max()) * len(_GREYS))
     for shade, grey in enumerate(_GREYS, 1):
@@ -64,9 +62,7 @@ def _outline(anchors: Array, thr: float) -> list[list[tuple[float, float]]]:
         for axis in (0, 1):
             for edge in reach[axis]:
                 start, end = reach[1 - axis]
-                covers = sorted(
-                    other[1 - axis] for other in reaches if other[axis][0] < edge < other[axis][1]
-                )
+                covers = sorted(other[1 - axis] for other in reaches if other[axis][0] < edge < other[axis][1])
                 for low, high in [*covers, (end, end)]:
                     if start < (stop := min(low, end)):
                         lines.append([(at, edge) if axis else (edge, at) for at in (start, stop)])
@@ -91,32 +87,15 @@ def _levels(findings: Findings, plan: Plan) -> Element:
         scale = side / (1.1 * max(2 * stride, *(float(sizes.max()) for sizes in sets.values())))
         x, y = width * (level % columns + 0.5), 50 + height * (level // columns) + 20 + side / 2
         title = f"stride {stride}" if stride else "all anchors"
+        svg.append(tag("text", f"{title}, {side / scale:.0f} px across", x=x, y=y - side / 2 - 6, text_anchor="middle"))
         svg.append(
-            tag(
-                "text",
-                f"{title}, {side / scale:.0f} px across",
-                x=x,
-                y=y - side / 2 - 6,
-                text_anchor="middle",
-            )
-        )
-        svg.append(
-            tag(
-                "rect",
-                x=x - side / 2,
-                y=y - side / 2,
-                width=side,
-                height=side,
-                fill="#f8f9fb",
-                stroke="#c3cad2",
-            )
+            tag("rect", x=x - side / 2, y=y - side / 2, width=side, height=side, fill="#f8f9fb", stroke="#c3cad2")
         )
         if stride * scale >= 4:
             reach = int(side / 2 / (stride * scale) + 0.5)
             offsets = (np.arange(-reach, reach) + 0.5) * stride * scale
             grid = "".join(
-                f"M{x + d:.1f} {y - side / 2:.1f}v{side:.1f}M{x - side / 2:.1f} {y + d:.1f}h{side:.1f}"
-                for d in offsets
+                f"M{x + d:.1f} {y - side / 2:.1f}v{side:.1f}M{x - side / 2:.1f} {y + d:.1f}h{side:.1f}" for d in offsets
             )
             svg.append(tag("path", d=grid, stroke="#dfe3e8"))
         for name, sizes in sets.items():
@@ -133,10 +112,7 @@ def _histogram(side: str, axis: int, counts: Array, edges: list[float], findings
     bars = (chart.box(edges[i], 0, edges[i + 1], count) for i, count in enumerate(counts.tolist()) if count)
     chart.add("path", d="".join(bars), fill=_GREYS[2])
     for name, found in findings.sets.items():
-        chart.dots(
-            [(size[axis], top * (0.93 if name == "fitted" else 0.99)) for size in found.anchors],
-            _COLOUR[name],
-        )
+        chart.dots([(size[axis], top * (0.93 if name == "fitted" else 0.99)) for size in found.anchors], _COLOUR[name])
     legend(chart.svg, _keys(findings))
     return chart.svg
 
@@ -145,9 +121,7 @@ def _curve(findings: Findings, plan: Plan) -> Element:
     label = "mean IoU" if plan.task.objective == "iou" else "fitness"
     ends = [generation for generation, _ in findings.curve[1:]] + [max(findings.generations, 1)]
     steps = [
-        (float(at), value)
-        for (start, value), end in zip(findings.curve, ends, strict=True)
-        for at in (start, end)
+        (float(at), value) for (start, value), end in zip(findings.curve, ends, strict=True) for at in (start, end)
     ]
     bound = [findings.ceiling] if findings.ceiling and label == "fitness" else []
     up = Axis.around(label, [value for _, value in steps] + bound, 0.005)

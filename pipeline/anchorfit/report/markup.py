@@ -1,6 +1,7 @@
 """HTML and SVG as element trees, so that users' text is always escaped."""
 
 from collections.abc import Iterable, Sequence
+from typing import Literal
 from xml.etree.ElementTree import Element, tostring
 
 _STYLE = """
@@ -31,8 +32,7 @@ def tag(name: str, /, *content: Element | str, **attributes: object) -> Element:
 def table(rows: Iterable[Sequence[object]], kind: str = "") -> Element:
     """The first row is the header. Cells of the kind "text" are aligned left."""
     lines = (
-        tag("tr", *(tag("td" if number else "th", cell_text(cell)) for cell in row))
-        for number, row in enumerate(rows)
+        tag("tr", *(tag("td" if number else "th", cell_text(cell)) for cell in row)) for number, row in enumerate(rows)
     )
     return tag("table", *lines, class_=kind)
 
@@ -54,5 +54,5 @@ def page(title: str, *body: Element) -> bytes:
     return b"<!doctype html>\n" + as_bytes(tag("html", head, tag("body", *body), lang="en"), "html")
 
 
-def as_bytes(element: Element, method: str = "xml") -> bytes:
+def as_bytes(element: Element, method: Literal["xml", "html"] = "xml") -> bytes:
     return tostring(element, "unicode", method=method).encode(errors="backslashreplace")

@@ -8,38 +8,21 @@ from anchorfit.findings import Findings
 from anchorfit.plan import Plan
 from anchorfit.report import words
 from anchorfit.report.markup import page, table, tag
-from anchorfit.report.tables import (
-    REJECTED_HEADER,
-    Rows,
-    class_table,
-    level_table,
-    score_table,
-    unmatched_table,
-)
+from anchorfit.report.tables import REJECTED_HEADER, Rows, class_table, level_table, score_table, unmatched_table
 from anchorfit.sizes import Array
 
 _MOST_ROWS, _MOST_CLASSES = 25, 100
 
 
-def run_page(
-    data: Data, wh: Array, findings: Findings, plan: Plan, figures: dict[str, Element], anchors: str
-) -> bytes:
+def run_page(data: Data, wh: Array, findings: Findings, plan: Plan, figures: dict[str, Element], anchors: str) -> bytes:
     boxes, verdict = data.boxes, findings.verdict
     title = "Replace the anchors" if verdict.word == "replace" else "Keep the current anchors"
     classes = class_table(boxes, findings)
     classes[0] = [str(name).replace("_", " ") for name in classes[0]]
-    scaled: Rows = [
-        ("anchors", *(f"bpr at {scale:g}x" for scale in SCALES), "unmatched", "out of the head's reach")
-    ]
+    scaled: Rows = [("anchors", *(f"bpr at {scale:g}x" for scale in SCALES), "unmatched", "out of the head's reach")]
     scaled += [(name, *f.scaled_bpr, f.unmatched, f.unreachable) for name, f in findings.sets.items()]
     body = [
-        tag(
-            "header",
-            tag("h1", title),
-            tag("p", verdict.reason),
-            *_lines(words.alarm(boxes)),
-            class_=verdict.word,
-        ),
+        tag("header", tag("h1", title), tag("p", verdict.reason), *_lines(words.alarm(boxes)), class_=verdict.word),
         table(score_table(findings)),
         tag("p", tag("small", words.GLOSSARY)),
         tag("div", figures["density"], figures["levels"]),
@@ -53,20 +36,14 @@ def run_page(
         tag("div", figures["widths"], figures["heights"], figures["curve"]),
         *_listing("Classes", classes[: _MOST_CLASSES + 1], len(classes) - 1, "classes.csv", ""),
         *_listing(
-            "Rejected boxes",
-            [REJECTED_HEADER, *boxes.rejected[:_MOST_ROWS]],
-            len(boxes.rejected),
-            "rejected.csv",
+            "Rejected boxes", [REJECTED_HEADER, *boxes.rejected[:_MOST_ROWS]], len(boxes.rejected), "rejected.csv"
         ),
     ]
     for name, found in findings.sets.items():
         rows = unmatched_table(boxes, wh, found.worst[:_MOST_ROWS])
         more = "unmatched.csv" if name == "fitted" else ""
         body += _listing(f"Boxes that no {name} anchor matches", rows, found.unmatched, more)
-    body += [
-        tag("h2", "Data and settings"),
-        *_lines([*words.data_lines(data, plan), words.settings_line(plan)]),
-    ]
+    body += [tag("h2", "Data and settings"), *_lines([*words.data_lines(data, plan), words.settings_line(plan)])]
     return page(f"anchorfit: {verdict.word}", *body)
 
 

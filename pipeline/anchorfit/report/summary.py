@@ -24,9 +24,7 @@ def fit_summary(data: Data, findings: Findings, plan: Plan, out: str) -> str:
     ]
     anchors = as_lines([*levels], left=(0, 1, 2)) if levels else [pairs_text(fitted.sizes)]
     if findings.generations < plan.task.gen:
-        anchors.append(
-            f"the search had converged after {findings.generations} of {plan.task.gen} generations"
-        )
+        anchors.append(f"the search had converged after {findings.generations} of {plan.task.gen} generations")
     copy = f"{head.copy_name}, " if head.source and masks else ""
     return _layout(
         data,
@@ -53,8 +51,7 @@ def check_summary(data: Data, wh: Array, findings: Findings, plan: Plan) -> str:
         Current=as_lines(levels, left=(2,)) if findings.current else [],
         Notes=words.notes(data, findings, plan, "current"),
         Unmatched=unmatched,
-        Next=["run the same command with `fit` for `check` to get new anchors"]
-        * (findings.verdict.word == "replace"),
+        Next=["run the same command with `fit` for `check` to get new anchors"] * (findings.verdict.word == "replace"),
     )
 
 

@@ -87,15 +87,12 @@ def sweep_page(jobs: list[Job]) -> bytes:
     charts = {
         "Fitness against k": [_chart(name, group, "k", "fitness", "gen") for name, group in contexts],
         "bpr against thr": [
-            _chart(name, group, "thr", "bpr", "k")
-            for name, group in [*_grouped(done, others).items()][:_MOST_PANELS]
+            _chart(name, group, "thr", "bpr", "k") for name, group in [*_grouped(done, others).items()][:_MOST_PANELS]
         ],
         "Fitness against gen": [_chart(name, group, "gen", "fitness", "k") for name, group in contexts],
     }
     body = [
-        tag(
-            "header", tag("h1", f"A sweep of {len(jobs)} jobs"), *(tag("p", line) for line in decisions(jobs))
-        ),
+        tag("header", tag("h1", f"A sweep of {len(jobs)} jobs"), *(tag("p", line) for line in decisions(jobs))),
         tag(
             "p",
             tag(
@@ -134,9 +131,7 @@ def _chart(context: str, jobs: list[Job], key: str, measure: str, by: str) -> El
     lines = dict(list(lines.items())[-len(COLOURS) :])
     xs, ys = zip(*(point for line in lines.values() for point in line), strict=True)
     gate = [jobs[0].params["min_bpr"]] if measure == "bpr" else []
-    chart = Chart(
-        context or measure, Axis.around(key, xs, 0, marked=True), Axis.around(measure, [*ys, *gate], 0.004)
-    )
+    chart = Chart(context or measure, Axis.around(key, xs, 0, marked=True), Axis.around(measure, [*ys, *gate], 0.004))
     for line, colour in zip(lines.values(), COLOURS, strict=False):
         chart.line(line, colour)
         chart.dots(line, colour)

@@ -20,24 +20,16 @@ REJECTED_HEADER = ("file", "line_or_id", "class", "reason")
 def score_table(findings: Findings) -> Rows:
     rows: Rows = [("anchors", "fitness", "bpr", "aat", "mean IoU")]
     rows += [(name, *astuple(found.scores)) for name, found in findings.sets.items()]
-    return rows + [
-        (f"{name}, on val", *astuple(f.held_out)) for name, f in findings.sets.items() if f.held_out
-    ]
+    return rows + [(f"{name}, on val", *astuple(f.held_out)) for name, f in findings.sets.items() if f.held_out]
 
 
 def class_table(boxes: Boxes, findings: Findings) -> Rows:
     """The classes that the current anchors serve worst come first."""
     measures = ("bpr", "fitness", "aat", "mean_iou")
     header = ["class", "boxes", *(f"{name}_{measure}" for measure in measures for name in findings.sets)]
-    per_class = sorted(
-        zip(*(f.classes for f in findings.sets.values()), strict=True), key=lambda c: c[0].scores.bpr
-    )
+    per_class = sorted(zip(*(f.classes for f in findings.sets.values()), strict=True), key=lambda c: c[0].scores.bpr)
     return [header] + [
-        [
-            boxes.names[c[0].cls],
-            c[0].boxes,
-            *(getattr(one.scores, measure) for measure in measures for one in c),
-        ]
+        [boxes.names[c[0].cls], c[0].boxes, *(getattr(one.scores, measure) for measure in measures for one in c)]
         for c in per_class
     ]
 
@@ -54,9 +46,7 @@ def level_table(findings: Findings, plan: Plan) -> Rows:
 
 def unmatched_table(boxes: Boxes, wh: Array, indexes: list[int]) -> Rows:
     sizes = wh[indexes].round(2).tolist()
-    rows = [
-        (*boxes.origin(index), numeral(w), numeral(h)) for index, (w, h) in zip(indexes, sizes, strict=True)
-    ]
+    rows = [(*boxes.origin(index), numeral(w), numeral(h)) for index, (w, h) in zip(indexes, sizes, strict=True)]
     return [("file", "line_or_id", "class", "input_width", "input_height"), *rows]
 
 

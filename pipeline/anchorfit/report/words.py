@@ -26,9 +26,7 @@ def alarm(boxes: Boxes) -> list[str]:
     if lost <= len(boxes):
         return []
     reason = Counter(row.reason for row in boxes.rejected).most_common(1)[0][0]
-    return [
-        f"Warning: most of the dataset was rejected ({lost:,} of {lost + len(boxes):,}), chiefly as: {reason}"
-    ]
+    return [f"Warning: most of the dataset was rejected ({lost:,} of {lost + len(boxes):,}), chiefly as: {reason}"]
 
 
 def data_lines(data: Data, plan: Plan) -> list[str]:
@@ -38,9 +36,7 @@ def data_lines(data: Data, plan: Plan) -> list[str]:
         lines.append(f"{boxes.format}, split {boxes.split}: {found}")
         first = {row.reason: row for row in reversed(boxes.rejected)}
         reasons = Counter(row.reason for row in boxes.rejected).most_common()
-        lines += [
-            f"  {count:,} rejected: {reason} (first: {first[reason].where})" for reason, count in reasons[:6]
-        ]
+        lines += [f"  {count:,} rejected: {reason} (first: {first[reason].where})" for reason, count in reasons[:6]]
         lines += [f"  and for {len(reasons) - 6} more reasons"] * (len(reasons) > 6)
     return lines + data.boxes.notes
 
@@ -64,7 +60,8 @@ def notes(data: Data, findings: Findings, plan: Plan, about: str) -> list[str]:
     if findings.ceiling is not None:
         gap = 1 - findings.fitted.scores.fitness / findings.ceiling
         said.append(
-            f"fitness is within {gap + 5e-5:.2%} of the best possible: no {task.k} anchors exceed {findings.ceiling + 5e-5:.4f}"
+            f"fitness is within {gap + 5e-5:.2%} of the best possible: no {task.k} anchors exceed "
+            f"{findings.ceiling + 5e-5:.4f}"
         )
     if findings.tiny:
         skipped = f"; {findings.unfitted:,} with both under 2 px were scored but not fitted on" * bool(
@@ -94,16 +91,13 @@ def _about_anchors(boxes: Boxes, findings: Findings, plan: Plan, about: str) -> 
             f"{counted(found.unreachable, 'box')} over 4 times the {about} anchors: the head cannot predict such sizes"
         )
     if found.scores.bpr >= plan.task.min_bpr > min(found.scaled_bpr):
-        ends = " and ".join(
-            f"{bpr:.3f} at {scale:g}x" for scale, bpr in zip(SCALES, found.scaled_bpr, strict=True)
-        )
+        ends = " and ".join(f"{bpr:.3f} at {scale:g}x" for scale, bpr in zip(SCALES, found.scaled_bpr, strict=True))
         said.append(f"under scale augmentation the {about} anchors' bpr is {ends}")
     masks = plan.head.masks_for(len(found.anchors)) or ()
     if stray := [i for i in found.unused if masks and not any(i in mask for mask in masks)]:
-        said.append(
-            f"no mask= names anchor {stray[0]}, so the {found.per_anchor[stray[0]]:,} boxes that fit it best "
-            "go to no level: add it to a mask"
-        )
+        lost = counted(sum(found.per_anchor[i] for i in stray), "box")
+        made = ", so it is made too small to draw boxes" * (about == "fitted" and plan.task.idle > 0)
+        said.append(f"no mask= names anchor {stray[0]}{made}; it takes {lost} to no level: add it to a mask to use it")
     if idle := len(found.unused) - len(stray):
         meant = ": their levels are too coarse or too fine for this data" * (
             about == "fitted" and plan.task.objective == "levels"
@@ -127,9 +121,7 @@ def how_to_train(findings: Findings, plan: Plan, out: str) -> list[str]:
         return [*lead, f"darknet detector train YOUR.data {copy}", "and use the same cfg for inference"]
     flags = f"--img {max(task.img_size)} --noautoanchor"
     lead = [f"stay with the current anchors, and pass {flags}; to use the fitted ones all the same:"] * keep
-    paste = ["paste anchors.yaml over `anchors` in your model's YAML, or fit with model=THAT.yaml"] * (
-        not copy
-    )
+    paste = ["paste anchors.yaml over `anchors` in your model's YAML, or fit with model=THAT.yaml"] * (not copy)
     threshold = f", and set anchor_t: {task.thr:g}" * (task.thr != 4)
     return [
         *lead,

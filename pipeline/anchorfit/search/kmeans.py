@@ -24,20 +24,24 @@ def kmeans(grid: Grid, k: int, method: str, seed: int, input_wh: tuple[int, int]
     elif method == "normalized":
         scale = np.array(input_wh, np.float64)
 
-    def settle(cells: Array, starts: Array) -> Array:
+    def settle(cells: Array, starts: Array, downhill: bool) -> Array:
         """Run each start to its end, and return them best first."""
         points = (cells[:2] / scale[:, None]).astype(np.float32)
-        costs = [_lloyd(points, cells[4], s, method == "iou", method == "normalized") for s in starts]
+        costs = [_lloyd(points, cells[4], s, method == "iou", method == "normalized", downhill) for s in starts]
         return starts[np.argsort(costs, kind="stable")]
 
     picks = draw(coarse, np.random.default_rng([seed, 0]).random((_RESTARTS[method], k)))
     starts = (coarse[:2].T[picks] / scale).astype(np.float32, order="C")
-    return np.asarray(settle(fine, settle(coarse, starts)[:3])[0] * scale)
+    return np.asarray(settle(fine, settle(coarse, starts, False)[:3], method == "whiten")[0] * scale)
 
 
 @kernel
-def _lloyd(points: Array, weights: Array, centres: Array, by_iou: bool, squared: bool) -> float:
-    """Lloyd's steps in place. Returns the weighted sum of distances, or of their squares."""
+def _lloyd(points: Array, weights: Array, centres: Array, by_iou: bool, squared: bool, downhill: bool) -> float:
+    """Lloyd's steps in place. Returns the weighted sum of distances, or of their squares.
+
+    Means minimise only the squares, so the sum may level off and then rise. Like SciPy's, a run ends
+    where it levels off; `downhill` keeps a run that is resumed from there from climbing on.
+    """
     n, k = points.shape[1], len(centres)
     x, y = points[0], points[1]
     nearest, owner = np.empty(n, np.float32), np.empty(n, np.int32)
@@ -64,8 +68,7 @@ def _lloyd(points: Array, weights: Array, centres: Array, by_iou: bool, squared:
             sums[row, 0] += weight * x[i]
             sums[row, 1] += weight * y[i]
             sums[row, 2] += weight
-        # Means minimise squared distances, so the mean distance may turn upwards: SciPy ends there.
-        if step and (abs(previous - cost) if by_iou else previous - cost) <= _SETTLED * cost:
+        if step and (previous - cost if downhill else abs(previous - cost)) <= _SETTLED * cost:
             break
         previous = cost
         for j in range(k):

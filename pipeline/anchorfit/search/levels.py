@@ -23,7 +23,8 @@ def shared_out(wh: Array, strides: tuple[int, ...], count: int, thr: float) -> l
     for level, stride in enumerate(strides):
         own = wh.compress((long >= edges[level]) & (short < edges[level + 1]), axis=0)
         # Anchors fitted to a few boxes at the edge of a band would draw in the other levels' boxes.
-        resting = stride * np.geomspace(*((3.5, 8) if level else (1.5, 3.5)), count)[:, None] * np.ones(2)
+        least, most = (3.5, 8.0) if level else (1.5, 3.5)
+        resting = stride * np.geomspace(least, most, count)[:, None] * np.ones(2)
         wanted = len(own) >= _LEAST_SHARE * len(wh) or (
             len(own) >= _LEAST_MISSED and match(own, resting, thr).scores().bpr < 0.5
         )

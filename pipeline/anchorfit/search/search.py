@@ -34,7 +34,8 @@ class Search:
         if wh.max() > MAX_SIDE:
             raise InputError(f"a box side of {wh.max():g} px is over the limit of {MAX_SIDE:.0f} px")
         self._task = task
-        self._whole = _part(wh, task.k)
+        self._idle = np.full((task.idle, 2), MIN_SIDE)
+        self._whole = _part(wh, task.k - task.idle)
         self._parts = [self._whole]
         if task.objective == "levels":
             count = task.k // len(task.strides)
@@ -45,13 +46,13 @@ class Search:
 
     def cluster(self) -> Array:
         """(k, 2) centres, level by level."""
-        return np.concatenate([self._centres(part) for part in self._parts])
+        return np.concatenate([self._idle, *map(self._centres, self._parts)])
 
     def evolve(self, start: Array) -> Fit:
         task, per_level = self._task, self._task.objective == "levels"
         runs = [
             self._evolve(part, anchors, insist=per_level)
-            for part, anchors in zip(self._parts, np.split(start, len(self._parts)), strict=True)
+            for part, anchors in zip(self._parts, np.split(start[task.idle :], len(self._parts)), strict=True)
         ]
         notes = []
         if per_level:
@@ -63,10 +64,10 @@ class Search:
                     notes.append("levels fitted apart miss min_bpr, so they were fitted together")
         [run] = runs
         distinct = task.k if self._whole.fixed is None else len(np.unique(self._whole.fixed, axis=0))
-        if distinct < task.k:
+        if distinct < self._whole.k:
             sizes = f"{distinct} distinct size{'s' * (distinct > 1)}"
             notes.append(f"the boxes have only {sizes}, so k={distinct} would do")
-        return Fit(run.anchors, run.generations, tuple(run.curve), tuple(notes))
+        return Fit(np.concatenate([self._idle, run.anchors]), run.generations, tuple(run.curve), tuple(notes))
 
     def _centres(self, part: _Part) -> Array:
         if part.fixed is not None:

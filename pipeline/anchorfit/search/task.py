@@ -21,6 +21,8 @@ class Task:
     img_size: tuple[int, int]
     strides: tuple[int, ...]
     decimals: int = 2
+    idle: int = 0
+    """How many of the first anchors no level uses. They are made too small to draw any box."""
 
     def __post_init__(self) -> None:
         if self.objective == "levels" and self.k % (levels := len(self.strides)):

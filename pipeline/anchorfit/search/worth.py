@@ -95,9 +95,7 @@ def place_first(cells: Array, anchors: Array, picks: Array, goal: Goal, table: A
 
 
 @kernel
-def climb(
-    cells: Array, anchors: Array, goal: Goal, step: float, enough: float, wide: bool, table: Array
-) -> float:
+def climb(cells: Array, anchors: Array, goal: Goal, step: float, enough: float, wide: bool, table: Array) -> float:
     """Pattern search in place: scale one anchor at a time by 1 + `step`, while that pays.
 
     Only the moved anchor is rescored. Stops once a sweep gains less than `enough`, and returns the

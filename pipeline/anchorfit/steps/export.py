@@ -47,8 +47,7 @@ def export(data: Data, findings: Findings, plan: Plan) -> Files:
         "plots/curve.csv": as_csv([("generation", "objective"), *findings.curve]),
         **{f"plots/{name}.svg": as_bytes(figure) for name, figure in figures.items()},
         **{
-            f"exports/{name}": spell(levels, head.strides).encode() if even else None
-            for name, spell in EXPORTS.items()
+            f"exports/{name}": spell(levels, head.strides).encode() if even else None for name, spell in EXPORTS.items()
         },
     }
     if head.source is not None:

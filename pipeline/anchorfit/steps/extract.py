@@ -38,6 +38,6 @@ def extract(source: Source, settings: Settings) -> Data:
             held_out = source.read("val", *options)
         except InputError as error:
             boxes.notes.append(f"the validation split was not scored: {error}")
-    digest = hashlib.sha256(boxes.wh)
-    digest.update(boxes.image_wh)
+    digest = hashlib.sha256(boxes.wh.data)
+    digest.update(boxes.image_wh.data)
     return Data(boxes, held_out, digest.hexdigest()[:16])
