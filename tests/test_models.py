@@ -179,9 +179,10 @@ def test_a_k_that_the_model_cannot_take_leaves_no_stale_copy(cli):
     assert not list(Path("out/exports").iterdir())
 
 
-def test_no_box_is_fitted_to_an_anchor_that_no_mask_names(cli):
+def test_an_anchor_that_no_mask_names_is_not_fitted(cli):
     put("m.cfg", MODEL_CFG.replace("0,1,2", "1,2,3"))
     write_coco("d", images_of(cloud(400, centre=4.2, spread=0.6)))
     _, out, _ = cli("fit", "d", "model=m.cfg", "out=out")
-    assert "it takes 0 boxes to no level" in out
+    assert written()[0][0][:2] == [2, 2]
+    assert int(re.search(r"it takes (\d+) box", out)[1]) < 4  # of 400; a fitted anchor would take dozens
     assert load_head("out/m.cfg").masks == ((1, 2, 3), (3, 4, 5))

@@ -128,6 +128,16 @@ def test_csv_row_with_a_stray_quote_or_separator_costs_only_itself():
     assert (sizes(boxes), [row.place for row in boxes.rejected]) == ([[4, 4], [5, 5]], ["3", "4"])
 
 
+def test_csv_totals_are_no_box():
+    boxes = read(put("a.csv", "filename,width,height,xmin,ymin,xmax,ymax\na,99,99,1,1,5,5\nTotal,99,99,1,1,5,5"))
+    assert (len(boxes), reasons(boxes)) == (1, ["a row of totals"])
+
+
+def test_boxes_mostly_outside_their_image_raise_a_question():
+    write_csv("d", [((100, 100), [("cat", 80, 80, 200, 200), ("cat", -1, 0, 50, 50)])])
+    assert read("d").notes[0].startswith("1 box(es) lay mostly outside")
+
+
 def test_a_full_csv_beside_its_splits_is_not_counted_twice():
     write_csv("d", TWO_IMAGES)
     with open("d/labels.csv") as file:

@@ -36,7 +36,7 @@ def read_text(path: str, limit: int) -> str:
 
 def as_text(path: str, data: bytes) -> str:
     text = data.decode("utf-8", "backslashreplace").removeprefix("\ufeff")
-    if "\0" in text:
+    if "\0" in text[:8]:
         raise FileError(path, "is not UTF-8 text: save it as UTF-8")
     return text
 

@@ -116,6 +116,7 @@ class Collector:
         image_wh = np.frombuffer(self._sizes).reshape(-1, 2).take(image, axis=0)
         with np.errstate(invalid="ignore", over="ignore"):
             wh = np.minimum(rows[:, 6:], image_wh) - np.maximum(rows[:, 4:6], 0)
+            mostly_outside = 2 * wh[:, 0] * wh[:, 1] < (rows[:, 6] - rows[:, 4]) * (rows[:, 7] - rows[:, 5])
             unknown = np.isnan(image_wh[:, 0])
             faults = [
                 ~np.isfinite(rows[:, 4] + rows[:, 5] + rows[:, 6] + rows[:, 7]),
@@ -130,6 +131,8 @@ class Collector:
             self.rejected.append(Rejected(self._files[file[i]], where, self.names[cls[i]], _REASONS[fault[i]]))
         self.rejected.sort(key=lambda row: (row.file, len(row.place), row.place))
         keep = fault == 0
+        if cut := np.count_nonzero(keep & mostly_outside):
+            self.notes["box(es) lay mostly outside their image and were clipped: are the image sizes right?"] = cut
         wh, image_wh, cls, image, file, place = (
             values.compress(keep, axis=0) for values in (wh, image_wh, cls, image, file, place)
         )

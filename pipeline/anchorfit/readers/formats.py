@@ -101,8 +101,10 @@ def locate(path: str, format: str | None) -> Source:
     if found:
         return Source(tree, *found.values())
     formats = format or ", ".join(FORMATS)
+    if tree.is_file and not os.path.getsize(path):
+        raise FileError(path, "is empty")
     if tree.is_file:
-        raise FileError(path, f"does not start like a label file ({formats}); docs/formats.md shows them", 1)
+        raise FileError(path, f"does not start like a label file ({formats}); give the dataset's folder", 1)
     folders = [tree.short(folder) for folder in tree.folders(tree.root)]
     raise InputError(
         f"no labels ({formats}) in {tree.root}: searched {', '.join(folders[:8])}{', ...' * (len(folders) > 8)}"

@@ -42,11 +42,11 @@ def _read(item: Item, into: Collector) -> None:
         if not isinstance(shape, dict):
             into.reject(place, "", "not a shape")
             continue
-        label, kind = str(shape.get("label", "")), str(shape.get("shape_type") or "polygon").lower()
+        label, kind = str(shape.get("label", "")), str(shape.get("shape_type") or "polygon").strip().lower()
         if label == "__ignore__":
             into.reject(place, label, "marked __ignore__")
         elif kind not in _AREAS:
-            into.reject(place, label, NO_AREA)
+            into.reject(place, label, NO_AREA if kind.startswith(("point", "line")) else f"unknown shape_type {kind}")
         else:
             group = shape.get("group_id")
             _, xs, ys = groups.setdefault((label, place if group is None else str(group)), (place, [], []))

@@ -17,6 +17,7 @@ from anchorfit.readers.table_columns import Columns, columns_of
 from anchorfit.readers.tree import Tree
 
 _SAMPLE_ROWS = 2000
+_TOTALS = ("total", "totals", "total:", "grand total", "subtotal", "sum", "average")
 _GROUPED = re.compile(r"-?[1-9]\d{0,2}[.,]\d{3}")
 _Rows = Iterator[tuple[int, list[str]]]
 
@@ -74,6 +75,9 @@ def _read(item: Item, into: Collector) -> None:
             into.reject(line, "", f"{len(cells)} cells, where other rows have {max(usual, width)}")
             continue
         name = "" if columns.name is None else cells[columns.name].strip()
+        if cells[0].strip().lower() in _TOTALS or name.lower() in _TOTALS:
+            into.reject(line, "", "a row of totals")
+            continue
         key = (name or f"\0{line}", *(cells[i] for i in size or ()))
         if key not in images:
             sides = [parse(cells[i], line) for i in size] if size else [None, None]
