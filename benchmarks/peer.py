@@ -3,6 +3,7 @@
 import importlib
 import logging
 import os
+import random
 from pathlib import Path
 from types import ModuleType, SimpleNamespace
 
@@ -24,7 +25,10 @@ def yolov5_file(name: str) -> Path:
     return Path(str(yolov5("val").__file__)).parent / name
 
 
-def as_dataset(wh: NDArray[np.float64], img_size: int) -> SimpleNamespace:
-    """Sizes in input pixels, as the one square image of a dataset that `kmean_anchors` takes."""
+def peer_anchors(wh: NDArray[np.float64], img_size: int, seed: int) -> NDArray[np.float32]:
+    """YOLOv5's own fit of sizes in input pixels, handed over as one square image."""
+    np.random.seed(seed)
+    random.seed(seed)
     labels = np.hstack([np.zeros((len(wh), 3)), wh / img_size])
-    return SimpleNamespace(shapes=np.full((1, 2), float(img_size)), labels=[labels])
+    dataset = SimpleNamespace(shapes=np.full((1, 2), float(img_size)), labels=[labels])
+    return yolov5("utils.autoanchor").kmean_anchors(dataset, img_size=img_size, verbose=False)

@@ -2,25 +2,20 @@
 
 import argparse
 import os
-import random
 import tempfile
 from functools import partial
 from pathlib import Path
 from statistics import geometric_mean, mean, median
 
-import numpy as np
-
 import anchorfit
 import synthetic
 from anchorfit.sizes import Array
 from measure import load_sizes, markdown, process, python, timed
-from peer import as_dataset, yolov5
+from peer import peer_anchors
 
 
 def peer_fit(wh: Array, seed: int) -> tuple[float, Array]:
-    np.random.seed(seed)
-    random.seed(seed)
-    return timed(partial(yolov5("utils.autoanchor").kmean_anchors, as_dataset(wh, 640), verbose=False))
+    return timed(partial(peer_anchors, wh, 640, seed))
 
 
 def side_by_side(paths: list[Path], seeds: int) -> str:

@@ -7,10 +7,10 @@ copies of it share the work. Without DATA it only prints the table.
 import argparse
 import hashlib
 import json
-import random
 import shutil
 import tempfile
 from collections import defaultdict
+from contextlib import suppress
 from pathlib import Path
 from statistics import mean
 from typing import Any
@@ -24,7 +24,7 @@ from anchorfit.fronts.job import examine, plan_for
 from anchorfit.settings import Settings
 from anchorfit.steps.extract import extract, opened
 from measure import markdown
-from peer import as_dataset, yolov5
+from peer import peer_anchors
 
 ARMS = ("default", "yolov5", "ratio", "levels")
 
@@ -62,36 +62,37 @@ def run_case(args: argparse.Namespace, folder: Path) -> None:
         for objective in ("ratio", "levels")
     }
     current = found["ratio"].sets["current"]
+
+    def anchors_of(arm: str, seed: int) -> Any:
+        if arm == "yolov5":
+            return peer_anchors(data.boxes.resized(args.img_size), args.img_size, seed)
+        if arm in ARMS:
+            return current.anchors if arm == "default" else found[arm].fitted.anchors
+        return yaml.safe_load(Path(arm).read_text())["anchors"]
+
+    case = {"data": args.data.name, "boxes": data.fingerprint, "img_size": args.img_size, "epochs": args.epochs}
     for seed in args.seeds:
+        arms: dict[str, dict[str, str]] = defaultdict(dict)  # arms with the same anchors share a run
         for arm in args.anchors:
-            if arm == "yolov5":
-                np.random.seed(seed)
-                random.seed(seed)
-                dataset = as_dataset(data.boxes.resized(args.img_size), args.img_size)
-                anchors = yolov5("utils.autoanchor").kmean_anchors(dataset, 9, args.img_size, verbose=False)
-            elif arm in ARMS:
-                anchors = current.anchors if arm == "default" else found[arm].fitted.anchors
-            else:
-                anchors = yaml.safe_load(Path(arm).read_text())["anchors"]
-            rows = np.array(anchors, float).round(2).reshape(3, -1).tolist()
-            run = {"data": args.data.name, "img_size": args.img_size, "epochs": args.epochs, "arm": arm}
-            run |= {"seed": seed, "anchors": rows, "boxes": data.fingerprint}
+            rows = np.array(anchors_of(arm, seed), float).round(2).reshape(3, -1).tolist()
+            arms[json.dumps(rows)][arm] = found[arm].verdict.word if arm in found else ""
+        for anchors, verdicts in arms.items():
+            run = case | {"seed": seed, "anchors": json.loads(anchors)}
             path = args.results / f"{hashlib.sha256(repr(run).encode()).hexdigest()[:16]}.json"
-            try:
-                with FileLock(f"{path}.lock", timeout=0):
-                    result = json.loads(path.read_text()) if path.exists() else {}
-                    score = result["map"] if result else train(folder, rows, args.img_size, args.epochs, seed)
-                    run |= {"map": score, "bpr": current.scores.bpr, "fitness": current.scores.fitness}
-                    run["verdict"] = found[arm].verdict.word if arm in found else ""
-                    write_atomically(path, json.dumps(run).encode())
-            except Timeout:
-                continue
+            with suppress(Timeout), FileLock(f"{path}.lock", timeout=0):
+                if path.exists():
+                    run = json.loads(path.read_text())
+                else:
+                    run["map"] = train(folder, run["anchors"], args.img_size, args.epochs, seed)
+                run |= {"bpr": current.scores.bpr, "fitness": current.scores.fitness}
+                write_atomically(path, json.dumps(run | {"arms": run.get("arms", {}) | verdicts}).encode())
 
 
 def table(results: Path) -> str:
     cases: dict[str, dict[str, list[dict[str, Any]]]] = defaultdict(lambda: defaultdict(list))
     for run in (json.loads(path.read_text()) for path in results.glob("*.json")):
-        cases[f"{run['data']} ({run['img_size']}, {run['epochs']})"][run["arm"]].append(run)
+        for arm in run["arms"]:
+            cases[f"{run['data']} ({run['img_size']}, {run['epochs']})"][arm].append(run)
     arms = [*ARMS, *sorted({arm for case in cases.values() for arm in case} - set(ARMS))]
 
     def cell(runs: list[dict[str, Any]]) -> str:
@@ -101,7 +102,7 @@ def table(results: Path) -> str:
     rows = []
     for name, case in sorted(cases.items()):
         first = next(iter(case.values()))[0]
-        verdicts = ", ".join(case[arm][0]["verdict"] for arm in ("ratio", "levels") if case[arm])
+        verdicts = ", ".join(case[arm][0]["arms"][arm] for arm in ("ratio", "levels") if case[arm])
         own = "default" if first["bpr"] > 0.98 else "yolov5"
         fit = f"{first['bpr']:.3f}, {first['fitness']:.2f}"
         seeds = min(len(runs) for runs in case.values() if runs)

@@ -10,7 +10,7 @@ import pytest
 from support import MODEL_YAML, ROOT, cloud, images_of, put, shell, write_yolo, written
 
 pytestmark = pytest.mark.install
-UV = (sys.executable, "-m", "uv")
+UV = (sys.executable, "-m", "uv", "--system-certs")
 
 
 @pytest.mark.parametrize(("version", "source"), [("3.10", "wheel"), ("3.13", "git")])

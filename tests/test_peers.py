@@ -1,7 +1,6 @@
 """Against the real YOLOv5 and OpenCV."""
 
 import inspect
-import random
 from pathlib import Path
 
 import numpy as np
@@ -12,7 +11,7 @@ import anchorfit
 from anchorfit import autoanchor
 from anchorfit.assess import assess
 from anchorfit.models.model_files import load_head
-from peer import as_dataset, yolov5, yolov5_file
+from peer import peer_anchors, yolov5, yolov5_file
 from support import MODEL_CFG, REGION_CFG, cloud, images_of, put, write_yolo, written
 
 pytestmark = pytest.mark.yolov5
@@ -90,9 +89,7 @@ def test_signatures(name):
 def test_classic_is_true_to_yolov5():
     wh, theirs, ours = cloud(3000), [], []
     for seed in range(10):
-        np.random.seed(seed)
-        random.seed(seed)
-        theirs.append(yolov5("utils.autoanchor").kmean_anchors(as_dataset(wh, 640), verbose=False))
+        theirs.append(peer_anchors(wh, 640, seed))
         ours.append(anchorfit.fit(wh, seed=seed, evolve="classic").anchors)
     fitness = [[anchorfit.score(wh, anchors).fitness for anchors in runs] for runs in (ours, theirs)]
     assert np.mean(fitness[0]) == pytest.approx(np.mean(fitness[1]), abs=0.003)

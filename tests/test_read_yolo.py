@@ -97,6 +97,13 @@ def test_a_missing_split_is_never_taken_from_elsewhere():
         read("d/data.yaml", "val")
 
 
+def test_a_path_from_the_trainers_folder_beats_a_namesake_beside_the_yaml():
+    picture("d/images/a.jpg", (100, 100))
+    put("d/labels/a.txt", BOX)
+    picture("yolov5/data/images/bus.jpg", (100, 100))
+    assert len(read(put("yolov5/data/my.yaml", "train: ../d/images"))) == 1
+
+
 def test_backgrounds_and_classes_txt():
     for name in "bc":
         picture(f"d/images/{name}.jpg", (100, 100))

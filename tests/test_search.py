@@ -111,7 +111,7 @@ def test_memetic_never_trades_bpr_below_min_bpr(seed, k, thr, objective):
 @pytest.mark.parametrize("evolve", ["memetic", "classic"])
 @pytest.mark.parametrize("cluster", ["whiten", "iou", "normalized"])
 def test_every_combination_improves_on_its_clustering(cluster, evolve, objective):
-    wh = cloud()
+    wh = cloud() * [3, 0.2]
     start, end = (fit(wh, gen=gen, cluster=cluster, evolve=evolve, objective=objective).anchors for gen in (0, 1000))
     measure = "mean_iou" if objective == "iou" else "fitness"
     assert getattr(score(wh, end), measure) > getattr(score(wh, start), measure)
@@ -151,8 +151,13 @@ def test_levels_keep_tiny_boxes_off_the_coarse_grids():
     assert score(wh, np.vstack([middle, coarse])).bpr < 0.01
 
 
+def test_levels_are_fitted_together_when_every_level_can_learn_its_share():
+    wh = cloud(centre=3.3, spread=0.4)
+    assert (fit(wh, objective="levels").anchors == fit(wh).anchors).all()
+
+
 def test_levels_catch_a_rare_odd_class():
-    wh = np.vstack([cloud(990, centre=3.8, spread=0.02).clip(33), [[300, 6]] * 10])
+    wh = np.vstack([cloud(990, centre=1.8, spread=0.3), [[300, 6]] * 10])
     assert score([[300, 6]], fit(wh, objective="levels").anchors).bpr == 1
     assert score([[300, 6]], DEFAULTS).bpr == 0
 

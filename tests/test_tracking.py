@@ -13,7 +13,9 @@ def jobs_of(runs):
     return [run for run in runs if "mlflow.parentRunId" in run.data.tags]
 
 
-def test_a_fit_is_one_run():
+def test_a_fit_is_one_run(monkeypatch):
+    Path("数据 (1)").mkdir()
+    monkeypatch.chdir("数据 (1)")
     Path("out").mkdir()
     Path("out/private.txt").write_text("not ours")
     shell("anchorfit", "fit", "thr=3", "objective=ratio", "out=out")

@@ -55,8 +55,8 @@ class Store:
         from mlflow import MlflowClient
         from mlflow.exceptions import MlflowException
 
-        database = Path(unquote(uri.removeprefix("sqlite:///")))
-        if uri.startswith("sqlite:///") and "?" not in uri and not database.exists():
+        database = Path(uri.removeprefix("sqlite:///"))
+        if re.fullmatch("sqlite:///[^?%]+", uri) and not database.exists():
             database.parent.mkdir(parents=True, exist_ok=True)
             create_store(database)
         self._client = client = MlflowClient(uri)
@@ -132,7 +132,7 @@ def without_password(text: str, uri: str) -> str:
 
 def main(home: str) -> int:
     given = os.environ.get("MLFLOW_TRACKING_URI")
-    uri = given or f"sqlite:///{quote(os.path.join(home, 'mlflow.db'), safe='/: ()')}"
+    uri = given or "sqlite:///mlflow.db"
     os.chdir(home)
     try:
         load_mlflow(local=not uri.startswith("http"))

@@ -131,7 +131,7 @@ class Collector:
             self.rejected.append(Rejected(self._files[file[i]], where, self.names[cls[i]], _REASONS[fault[i]]))
         self.rejected.sort(key=lambda row: (row.file, len(row.place), row.place))
         keep = fault == 0
-        if cut := np.count_nonzero(keep & mostly_outside):
+        if cut := int(np.count_nonzero(keep & mostly_outside)):
             self.notes["box(es) lay mostly outside their image and were clipped: are the image sizes right?"] = cut
         wh, image_wh, cls, image, file, place = (
             values.compress(keep, axis=0) for values in (wh, image_wh, cls, image, file, place)

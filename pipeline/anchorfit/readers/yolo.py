@@ -75,8 +75,9 @@ def _described(tree: Tree, path: str) -> Dataset:
 
 
 def _locate(entry: str, bases: list[str], pairs: Pairs) -> str | None:
-    """All guesses under the dataset's own folder come before any elsewhere."""
-    for guess in (guess for base in bases for guess in guesses(entry, [base])):
+    """As written from any base, but with a prefix cut off only in the dataset's own folders."""
+    as_written = (next(guesses(entry, [base])) for base in bases)
+    for guess in (*as_written, *guesses(entry, bases[:-2])):
         if os.path.exists(guess):
             return guess
         if os.path.isdir(labels := pairs.twin(guess)[1]):

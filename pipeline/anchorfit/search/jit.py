@@ -1,12 +1,32 @@
 """How kernels are compiled."""
 
+import sys
 from collections.abc import Callable
 from contextlib import suppress
 from typing import Any, TypeVar, cast
 
 import numba
+from numba.core import event
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+class _Notice(event.Listener):  # type: ignore[misc]
+    """Says on a terminal why the first run is slow."""
+
+    said = False
+
+    def on_start(self, compilation: Any) -> None:
+        ours = str(compilation.data["dispatcher"].py_func.__module__).startswith("anchorfit.")
+        if ours and not self.said and sys.stderr and sys.stderr.isatty():
+            self.said = True
+            print("anchorfit: compiling the search for this machine, once ...", file=sys.stderr)
+
+    def on_end(self, compilation: Any) -> None:
+        """Numba requires it."""
+
+
+event.register("numba:compile", _Notice())
 
 
 def kernel(function: Function, reorder: bool = False) -> Function:

@@ -7,7 +7,7 @@ import numpy as np
 from anchorfit.errors import InputError
 from anchorfit.search.cells import Grid
 from anchorfit.search.kmeans import kmeans
-from anchorfit.search.levels import shared_out
+from anchorfit.search.levels import shared_out, too_fine
 from anchorfit.search.selection import Evolved, evolve
 from anchorfit.search.task import Fit, Task
 from anchorfit.search.worth import goal_for, tally
@@ -37,11 +37,11 @@ class Search:
         self._idle = np.full((task.idle, 2), MIN_SIDE)
         self._whole = _part(wh, task.k - task.idle)
         self._parts = [self._whole]
-        if task.objective == "levels":
+        if task.objective == "levels" and too_fine(wh, task.strides):
             count = task.k // len(task.strides)
             self._parts = [
                 _part(sizes, count) if are_boxes else _Part(count, None, sizes)
-                for sizes, are_boxes in shared_out(wh, task.strides, count, task.thr)
+                for sizes, are_boxes in shared_out(wh, task.strides, count)
             ]
 
     def cluster(self) -> Array:
@@ -55,13 +55,14 @@ class Search:
             for part, anchors in zip(self._parts, np.split(start[task.idle :], len(self._parts)), strict=True)
         ]
         notes = []
-        if per_level:
+        if len(runs) > 1:
             runs = [self._join(runs, start)]
+            notes = ["the boxes are thin for the coarse grids, so each level has its own fit, at a cost in fitness"]
             if task.gen and runs[0].bpr < task.min_bpr:
                 together = self._evolve(self._whole, self._centres(self._whole), insist=True)
                 if together.bpr > runs[0].bpr:
                     runs = [together]
-                    notes.append("levels fitted apart miss min_bpr, so they were fitted together")
+                    notes = ["levels fitted apart miss min_bpr, so they were fitted together"]
         [run] = runs
         distinct = task.k if self._whole.fixed is None else len(np.unique(self._whole.fixed, axis=0))
         if distinct < self._whole.k:
