@@ -35,6 +35,7 @@ test-install: .venv/dev
 .venv/ready: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
 	.venv/bin/pip install -q -c constraints.txt -e '.[test]'
+	.venv/bin/python -m compileall -q pipeline
 	@touch $@
 
 .venv/dev: .venv/ready
@@ -46,6 +47,7 @@ test-install: .venv/dev
 	$(PYTHON) -m venv .venv-yolov5
 	.venv-yolov5/bin/pip install -q -r benchmarks/requirements.txt
 	.venv-yolov5/bin/pip install -q -c constraints.txt -e '.[test]'
+	.venv-yolov5/bin/python -m compileall -q pipeline
 	@touch $@
 
 .venv-oneflow/ready: pyproject.toml constraints.txt

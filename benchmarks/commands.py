@@ -37,6 +37,7 @@ class Bench:
         name = f"data{boxes}"
         if not (self.folder / name).exists():
             synthetic.write_yolo(self.folder / name, boxes // per_image, boxes)
+            os.sync()
         return name
 
     def ours(self, command: str, runs: int = 3) -> float:
@@ -49,13 +50,16 @@ class Bench:
             (self.folder / data / "labels/train.cache").unlink()
         return median(seconds)
 
-    def repro(self, data: str) -> tuple[float, float]:
+    def repro(self, data: str, runs: int = 3) -> tuple[float, float]:
         """All six stages, and then again with nothing changed."""
         params = self.folder / "params.yaml"
         rest = [line for line in params.read_text().splitlines() if not line.startswith("data:")]
         params.write_text("\n".join([f"data: {data}", *rest]))
-        shutil.rmtree(self.folder / "work", ignore_errors=True)
-        return self.ours("dvc repro --force", 1), self.ours("dvc repro")
+        seconds = []
+        for _ in range(runs):
+            shutil.rmtree(self.folder / "work", ignore_errors=True)
+            seconds.append(self.ours("dvc repro --force", 1))
+        return median(seconds), self.ours("dvc repro")
 
 
 def versus(bench: Bench) -> str:
@@ -80,9 +84,16 @@ def doors(bench: Bench) -> str:
     columns = []
     for boxes in (300, 30_000, 3_000_000):
         data, runs = bench.dataset(boxes, 30), 1 if boxes > 10**6 else 3
-        commands = ["check", "fit", "fit objective=iou", "fit objective=ratio", "fit ceiling=true", "fit -m k=6,9,12"]
+        commands = [
+            "check",
+            "fit objective=iou",
+            "fit objective=ratio",
+            "fit objective=levels",
+            "fit ceiling=true",
+            "fit -m k=6,9,12",
+        ]
         column = {f"`anchorfit {words}`": bench.ours(f"anchorfit {words} data={data}", runs) for words in commands}
-        column["`dvc repro`"], column["`dvc repro`, unchanged"] = bench.repro(data)
+        column["`dvc repro`"], column["`dvc repro`, unchanged"] = bench.repro(data, runs)
         columns.append(column)
     rows = [[name, *(f"{column[name]:.2f} s" for column in columns)] for name in columns[0]]
     return markdown(["command", "300 boxes", "30,000 boxes", "3 million boxes"], rows)

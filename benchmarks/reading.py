@@ -1,5 +1,6 @@
 """`anchorfit.read` beside YOLOv5's first scan, pycocotools and globox, on synthetic data. Use an idle machine."""
 
+import os
 import tempfile
 from pathlib import Path
 
@@ -32,7 +33,8 @@ def main() -> None:
             with tempfile.TemporaryDirectory() as scratch:
                 path = Path(scratch, "data.json" if name == "COCO" else "data")
                 write(path, images // part, boxes // part)
-                fast, small = read(OURS, "read(path)", path)
+                os.sync()
+                fast, small = sorted(read(OURS, "read(path)", path) for _ in range(3))[1]
                 slow, large = read(setup, call, path)
             size = f"{name}, {images // part:,} images, {boxes // part:,} boxes"
             rows.append(

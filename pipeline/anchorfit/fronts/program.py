@@ -8,10 +8,12 @@ from collections.abc import Callable
 from anchorfit.errors import InputError
 from anchorfit.report.text import printable
 
+# On import, so that it comes before the heavy imports: the default searches them for cycles again and again.
+gc.set_threshold(200_000)
+
 
 def as_program(work: Callable[[], int | None]) -> int:
     """The exit status of `work`, with one line and no traceback for what a user can put right."""
-    gc.set_threshold(200_000)  # the default spends a third of the start-up searching imports for cycles
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     try:
