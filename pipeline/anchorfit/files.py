@@ -35,10 +35,9 @@ def read_text(path: str, limit: int) -> str:
 
 
 def as_text(path: str, data: bytes) -> str:
-    text = data.decode("utf-8", "backslashreplace").removeprefix("\ufeff")
-    if "\0" in text[:8]:
+    if b"\0" in data[:8]:
         raise FileError(path, "is not UTF-8 text: save it as UTF-8")
-    return text
+    return data.decode("utf-8", "backslashreplace").removeprefix("\ufeff")
 
 
 def parse_yaml(path: str, text: str) -> Any:
