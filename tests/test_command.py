@@ -185,6 +185,19 @@ def test_a_sweep_ends_in_a_decision_for_each_thr(cli):
     assert written("one") == written("out/5_k=9_thr=4")
 
 
+@pytest.mark.parametrize(("counts", "objective"), [("6,9", "levels"), ("5,9", "ratio")])
+def test_a_sweep_over_k_has_one_objective(cli, counts, objective):
+    assert f"objective: {objective}\n" in cli("fit", "-m", f"k={counts}", "out=out")[1]
+    assert f"objective={objective}" in Path("out/1_k=9/anchors.yaml").read_text()
+
+
+def test_new_anchors_pass_the_check(cli):
+    write_coco("d", images_of(cloud(600, centre=2.7, spread=0.3)))
+    Path("m.yaml").write_text(MODEL_YAML)
+    assert "outweigh" in cli("fit", "d", "model=m.yaml", "min_gain=1", "out=out")[1]
+    assert cli("check", "d", "model=out/m.yaml")[0] == 0
+
+
 def test_knee():
     assert knee([(1, 0.2), (2, 0.7), (3, 0.8), (9, 0.9)]) == 3
     assert knee([(1, 0.1), (2, 0.2), (3, 0.3)]) is None

@@ -108,3 +108,26 @@ def test_overall_bpr_does_not_hide_a_lost_class():
     verdict = decide(current, judged(wh, anchorfit.fit(wh).anchors, cls), ["cell", "wire"], 0.98, None)
     assert verdict.word == "replace"
     assert "'wire'" in verdict.reason
+
+
+@pytest.mark.parametrize(
+    ("large", "fitted", "options", "word"),
+    [
+        (5, [[10, 10], [999, 999]], {}, "replace"),
+        (5, [[10, 10], [11, 11]], {}, "replace"),
+        (5, [[10, 10], [90, 90]], {}, "keep"),
+        (30, [[10, 10], [999, 999]], {}, "keep"),
+        (0, [[10, 10], [999, 999]], {}, "keep"),
+        (5, [[10, 10], [999, 999]], {"min_gain": None}, "keep"),
+        (5, [[10, 10], [999, 999]], {"family": "darknet"}, "keep"),
+        (5, [[7, 7], [999, 999]], {}, "keep"),
+    ],
+    ids=["switched off", "fed", "still starved", "well fed", "already off", "null", "darknet", "a class is lost"],
+)
+def test_a_starved_level_is_worth_new_anchors(large, fitted, options, word):
+    counts = [1000 - 10 * large, 10 * large]
+    wh, cls = np.repeat([[10, 10], [30, 30]], counts, axis=0), np.repeat([0, 1], counts)
+    sets = (judged(wh, one, cls, options.get("family", "yolov5"), levels=2) for one in ([[10, 10], [60, 60]], fitted))
+    verdict = decide(*sets, ["a", "b"], 0.98, options.get("min_gain", 0.25))
+    assert verdict.word == word
+    assert ("level 2 of 2 only 5.0%" in verdict.reason) == (word == "replace")

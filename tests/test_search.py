@@ -115,8 +115,7 @@ def test_every_combination_improves_on_its_clustering(cluster, evolve, objective
     start, end = (fit(wh, gen=gen, cluster=cluster, evolve=evolve, objective=objective).anchors for gen in (0, 1000))
     measure = "mean_iou" if objective == "iou" else "fitness"
     assert getattr(score(wh, end), measure) > getattr(score(wh, start), measure)
-    for level in np.split(end, 3 if objective == "levels" else 1):
-        assert (np.diff(level.prod(axis=1)) >= 0).all()
+    assert (np.diff(end.prod(axis=1)) >= 0).all()
     assert end.min() >= 2
 
 
@@ -144,16 +143,23 @@ def test_iou_clustering_ends_on_the_means_of_its_boxes():
     assert np.array([wh[owner == j].mean(axis=0) for j in range(5)]) == pytest.approx(anchors, rel=0.02)
 
 
-def test_levels_keep_tiny_boxes_off_the_coarse_grids():
-    wh = cloud(centre=1.8, spread=0.3)
-    fine, middle, coarse = np.split(fit(wh, objective="levels").anchors, 3)
-    assert score(wh, fine).bpr == 1
-    assert score(wh, np.vstack([middle, coarse])).bpr < 0.01
+@pytest.mark.parametrize(("centre", "levels"), [(1.8, 1), (3.4, 2), (4.4, 3)])
+@pytest.mark.parametrize("gen", [0, 1000])
+def test_levels_too_coarse_for_the_boxes_get_none_even_at_twice_their_size(centre, levels, gen):
+    wh = cloud(centre=centre, spread=0.3)
+    result = fit(wh, gen=gen, objective="levels")
+    used, off = np.split(result.anchors, [3 * levels])
+    assert (used == fit(wh, 3 * levels, gen=gen).anchors).all()
+    assert len(np.unique(off, axis=0)) == 9 - 3 * levels
+    assert all(score(2 * wh, [anchor]).bpr == 0 for anchor in off)
+    assert ("on purpose" in "".join(result.notes)) == (levels < 3)
 
 
-def test_levels_are_fitted_together_when_every_level_can_learn_its_share():
-    wh = cloud(centre=3.3, spread=0.4)
-    assert (fit(wh, objective="levels").anchors == fit(wh).anchors).all()
+def test_levels_fit_a_few_distinct_sizes_exactly():
+    wh = [[4, 4], [5, 9], [9, 5], [7, 7]] * 50
+    result = fit(wh, objective="levels")
+    assert score(wh, result.anchors).fitness == 1
+    assert "k=4 would do" in result.notes[-1]
 
 
 def test_levels_catch_a_rare_odd_class():
@@ -166,9 +172,8 @@ def test_levels_catch_a_rare_odd_class():
 def test_levels_keep_min_bpr_and_yolov5s_order(seed, centre, strides, each):
     wh = cloud(1000, seed, centre)
     anchors = fit(wh, each * len(strides), objective="levels", strides=strides).anchors
-    areas = anchors.prod(axis=1).reshape(len(strides), each).mean(axis=1)
     assert score(wh, anchors).bpr >= 0.98
-    assert areas[-1] >= areas[0]
+    assert (np.diff(anchors.prod(axis=1)) >= 0).all()
 
 
 @needs_shared

@@ -12,6 +12,7 @@ SCALES = (0.5, 1.5)
 """The ends of YOLOv5's default scale augmentation."""
 MOST_LISTED = 10_000
 _DECODING_REACH = 4
+_STARVED = (0.005, 0.1)
 
 
 @dataclass(frozen=True)
@@ -31,6 +32,8 @@ class Assessment:
     """The boxes that the trainer gives to each anchor."""
     per_level: list[int]
     """The boxes that it gives to at least one anchor of each level."""
+    starved: list[int]
+    """The coarser levels that get a few of the boxes, where the loss weighs every level alike."""
     unused: list[int]
     duplicates: list[int]
     unmatched: int
@@ -64,6 +67,8 @@ def assess(
     per_anchor = [int(np.count_nonzero(row)) for row in given]
     on_a_level = {index for mask in masks for index in mask} if masks else set(range(len(anchors)))
     unmatched = np.flatnonzero(~matches.matched)
+    per_level = [int(np.count_nonzero(given[list(mask)].any(axis=0))) for mask in masks or ()]
+    least, most = (share * len(wh) for share in _STARVED)
     sizes = anchors.tolist()
     overall = matches.scores()
     return Assessment(
@@ -72,7 +77,8 @@ def assess(
         at_thr4=overall if thr == 4 else scores(wh, anchors, 4),
         classes=class_scores(matches, cls),
         per_anchor=per_anchor,
-        per_level=[int(np.count_nonzero(given[list(mask)].any(axis=0))) for mask in masks or ()],
+        per_level=per_level,
+        starved=[i for i, count in enumerate(per_level) if i and family == "yolov5" and least <= count < most],
         unused=[i for i, count in enumerate(per_anchor) if not count or i not in on_a_level],
         duplicates=[i for i, size in enumerate(sizes) if size in sizes[:i]],
         unmatched=len(unmatched),

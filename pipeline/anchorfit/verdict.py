@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from anchorfit.assess import Assessment
+from anchorfit.assess import Assessment, ClassScores
 
 _CLASS_BOXES = 10
 
@@ -42,16 +42,30 @@ def decide(
     gain = new.fitness - old.fitness
     if min_gain is not None and gain >= min_gain:
         return Verdict("replace", f"fitting raises fitness by {gain:.3f} (min_gain={min_gain:g})")
-    for before, after in zip(current.classes, fitted.classes, strict=True):
-        if before.boxes >= _CLASS_BOXES and before.scores.bpr < 0.5 < after.scores.bpr:
-            return Verdict(
-                "replace",
-                f"the current anchors match only {before.scores.bpr:.0%} of the {before.boxes:,} boxes of "
-                f"class {names[before.cls]!r}; the fitted ones match {after.scores.bpr:.0%}",
-            )
+    if mended := _lost_class(current, fitted):
+        before, after = mended
+        return Verdict(
+            "replace",
+            f"the current anchors match only {before.scores.bpr:.0%} of the {before.boxes:,} boxes of "
+            f"class {names[before.cls]!r}; the fitted ones match {after.scores.bpr:.0%}",
+        )
+    if min_gain is not None and current.starved and not fitted.starved and not _lost_class(fitted, current):
+        level = current.starved[0]
+        share = current.per_level[level] / sum(row.boxes for row in current.classes)
+        return Verdict(
+            "replace",
+            f"the current anchors give level {level + 1} of {len(current.per_level)} only {share:.1%} of the boxes, "
+            "which then outweigh the others in the loss; the fitted ones starve no level",
+        )
     recall = f"the current anchors match {old.bpr:.1%} of the boxes"
     if old.bpr <= min_bpr:
         return Verdict("keep", f"{recall}, which is too few, but the fitted ones match no more")
     if min_gain is None:
         return Verdict("keep", f"{recall}, and min_gain=null")
     return Verdict("keep", f"{recall}, and a change in fitness of {gain:+.3f} is under min_gain={min_gain:g}")
+
+
+def _lost_class(one: Assessment, other: Assessment) -> tuple[ClassScores, ClassScores] | None:
+    """A class that `one` mostly misses and `other` mostly matches, with its scores under both."""
+    pairs = zip(one.classes, other.classes, strict=True)
+    return next(((a, b) for a, b in pairs if a.boxes >= _CLASS_BOXES and a.scores.bpr < 0.5 < b.scores.bpr), None)

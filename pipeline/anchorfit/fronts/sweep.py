@@ -28,12 +28,13 @@ from anchorfit.fronts import record
 from anchorfit.fronts.grid import Point, expand
 from anchorfit.fronts.job import examine, out_folder, plan_for
 from anchorfit.fronts.tracking import Run, Tracker
-from anchorfit.plan import Plan
+from anchorfit.plan import Plan, make_plan
 from anchorfit.progress import progress
 from anchorfit.report.sweep import Job, job_table, sweep_page, sweep_summary
 from anchorfit.report.tables import as_csv
 from anchorfit.report.text import printable
 from anchorfit.report.words import alarm, data_lines
+from anchorfit.settings import Settings
 from anchorfit.steps.export import Files, check_out, export, write
 from anchorfit.steps.extract import READING_KEYS, extract, opened
 
@@ -44,7 +45,7 @@ _PARALLEL_BATCH = 64
 def sweep(hydra: Hydra, name: str, overrides: list[str], tracker: Tracker) -> int:
     config = hydra.compose_config(name, overrides, RunMode.MULTIRUN)
     points = expand(config, overrides)
-    plans = [plan_for(point.settings) for point in points]
+    plans = _plans([point.settings for point in points])
     work = list(zip(plans, _datasets(plans), (point.label for point in points), strict=True))
     out = out_folder(plans[0].settings)
     folders = [out / point.folder(number, len(points)) for number, point in enumerate(points)]
@@ -77,9 +78,22 @@ def sweep(hydra: Hydra, name: str, overrides: list[str], tracker: Tracker) -> in
     return 2 if failures else 0
 
 
+def _plans(jobs: list[Settings]) -> list[Plan]:
+    """When some `k` cannot have the model's objective=levels, none has: the jobs are to be compared."""
+    plans = [plan_for(settings) for settings in jobs]
+    fallen_back = {p.head for s, p in zip(jobs, plans, strict=True) if not s.objective and p.task.objective == "ratio"}
+    return [
+        make_plan(replace(settings, objective=settings.objective or "ratio"), plan.head)
+        if plan.head in fallen_back
+        else plan
+        for settings, plan in zip(jobs, plans, strict=True)
+    ]
+
+
 def _closing_words(work: list[_Work], jobs: list[Job], out: Path) -> str:
     read = {id(data): (data, plan) for plan, data, _ in work if isinstance(data, Data)}
     lines = [line for data, plan in read.values() for line in (*alarm(data.boxes), *data_lines(data, plan))]
+    lines.append(f"objective: {', '.join(dict.fromkeys(plan.task.objective for plan, _, _ in work))}")
     lines += ["", *sweep_summary(jobs), "", f"{out}: sweep.html, sweep.csv, and a folder for each job"]
     return "\n".join(map(printable, lines))
 

@@ -12,7 +12,7 @@ Anchors = tuple[tuple[float, float], ...]
 
 FAMILIES = {
     # family: (resize, objective, decimals)
-    "yolov5": ("letterbox", "ratio", 2),
+    "yolov5": ("letterbox", "levels", 2),
     "darknet": ("stretch", "iou", 0),
     "region": ("stretch", "iou", 2),
 }

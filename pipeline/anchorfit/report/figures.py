@@ -87,6 +87,8 @@ def _levels(findings: Findings, plan: Plan) -> Element:
         scale = side / (1.1 * max(2 * stride, *(float(sizes.max()) for sizes in sets.values())))
         x, y = width * (level % columns + 0.5), 50 + height * (level // columns) + 20 + side / 2
         title = f"stride {stride}" if stride else "all anchors"
+        if masks and not findings.fitted.per_level[level]:
+            title += " (no boxes)"
         svg.append(tag("text", f"{title}, {side / scale:.0f} px across", x=x, y=y - side / 2 - 6, text_anchor="middle"))
         svg.append(
             tag("rect", x=x - side / 2, y=y - side / 2, width=side, height=side, fill="#f8f9fb", stroke="#c3cad2")

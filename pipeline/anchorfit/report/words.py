@@ -99,10 +99,7 @@ def _about_anchors(boxes: Boxes, findings: Findings, plan: Plan, about: str) -> 
         made = ", so it is made too small to draw boxes" * (about == "fitted" and plan.task.idle > 0)
         said.append(f"no mask= names anchor {stray[0]}{made}; it takes {lost} to no level: add it to a mask to use it")
     if idle := len(found.unused) - len(stray):
-        meant = ": their levels are too coarse or too fine for this data" * (
-            about == "fitted" and plan.task.objective == "levels"
-        )
-        said.append(f"{idle} of the {about} anchors get no box{meant}")
+        said.append(f"{idle} of the {about} anchors get no box")
     if found.duplicates:
         said.append(f"{len(found.duplicates)} of the {about} anchors repeat another")
     return said

@@ -24,7 +24,7 @@ _FINE_STEPS = (0.02, 0.008, 0.003, 0.001)
 _MUTATIONS = 600
 
 
-def classic(grid: Grid, start: Array, goal: Goal, rng: np.random.Generator, in_all: int) -> Generations:
+def classic(grid: Grid, start: Array, goal: Goal, rng: np.random.Generator) -> Generations:
     """YOLOv5's rule: scale by clip(1 + 0.1 r m z, 0.3, 3), and keep the child if it is fitter."""
     return _mutations(grid.cells(12_000), start, goal, rng)
 
@@ -47,12 +47,12 @@ def _mutations(cells: Array, start: Array, goal: Goal, rng: np.random.Generator)
                 yield None
 
 
-def memetic(grid: Grid, start: Array, goal: Goal, rng: np.random.Generator, in_all: int) -> Generations:
+def memetic(grid: Grid, start: Array, goal: Goal, rng: np.random.Generator) -> Generations:
     """Move one anchor to a random box and refine them all, until that stops paying; then polish."""
     k = len(start)
     # More boxes make every other step of a run slower, so they can afford a more thorough search.
     # So can few anchors, and they need it: many boxes then lie at the edge of an anchor's reach.
-    few = max(1.0, 6 / in_all)
+    few = max(1.0, 6 / k)
     cells = grid.cells(int(few * max(min(1100 + len(grid) // 12, 3000), 60 * k)))
     patience = few * k * min(8 + len(grid) // 10_000, 16)
     table = _scratch(cells, start)
@@ -77,7 +77,7 @@ def memetic(grid: Grid, start: Array, goal: Goal, rng: np.random.Generator, in_a
             break
     cells = grid.finest(int(few * 20_000))
     table = _scratch(cells, start)
-    if in_all <= 3:  # sizes in whole pixels put steps into the fitness, which random mutations cross best
+    if k <= 3:  # sizes in whole pixels put steps into the fitness, which random mutations cross best
         for mutant in islice(_mutations(cells, parent, goal, rng), _MUTATIONS):
             parent = parent if mutant is None else mutant
             yield mutant

@@ -47,7 +47,7 @@ def evolve(grid: Grid, start: Array, task: Task, insist: bool = False) -> Evolve
     floor = wanted if insist else min(wanted, best_bpr)
     rng = np.random.default_rng([task.seed, 1])
     for bonus in _BONUSES:
-        run = EVOLUTIONS[task.evolve](grid, result.anchors, goal_for(task.thr, by_iou, bonus), rng, task.k)
+        run = EVOLUTIONS[task.evolve](grid, result.anchors, goal_for(task.thr, by_iou, bonus), rng)
         children: dict[int, Array] = {}
         for child in islice(run, task.gen - result.generations):
             result.generations += 1

@@ -31,13 +31,17 @@ class Task:
                 f"give a multiple of {levels}, or objective=ratio"
             )
 
+    @property
+    def per_level(self) -> int:
+        return self.k // len(self.strides)
+
 
 @dataclass(frozen=True)
 class Fit:
     """The result of a search."""
 
     anchors: Array
-    """(k, 2) in input pixels, ascending by area; with objective=levels, so within each level."""
+    """(k, 2) in input pixels, ascending by area."""
     generations: int
     """How many were run: fewer than `gen` when the search had converged."""
     curve: tuple[tuple[int, float], ...]

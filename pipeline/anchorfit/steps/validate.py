@@ -23,8 +23,7 @@ def validate(data: Data, fit: Fit, plan: Plan) -> Findings:
         masks = head.masks_for(len(anchors))
         return assess(wh, boxes.cls, anchors, masks, head.family, settings.thr, held_out, backend)
 
-    written = rounded(fit.anchors, head.decimals)
-    fitted = judged(written if settings.objective == "levels" else by_area(written))
+    fitted = judged(by_area(rounded(fit.anchors, head.decimals)))
     current = judged(np.array(head.anchors)) if head.anchors else None
     bound = None
     if settings.ceiling:
