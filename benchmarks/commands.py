@@ -99,9 +99,14 @@ def doors(bench: Bench) -> str:
     return markdown(["command", "300 boxes", "30,000 boxes", "3 million boxes"], rows)
 
 
+def sample(bench: Bench) -> str:
+    """Comes first: DVC walks the project folder, so the other tables' datasets would slow it."""
+    slow, fast = bench.repro("null", 7)[0], bench.ours("anchorfit fit", 7)
+    return f"On the sample: `dvc repro` {slow:.2f} s, `anchorfit fit` {fast:.2f} s, {slow / fast:.2f}x\n"
+
+
 def sweeps(bench: Bench) -> str:
-    rows = [["`dvc repro` on the sample", f"{bench.repro('null')[0]:.1f} s", ""]]
-    rows.append(["`anchorfit fit` on the sample", f"{bench.ours('anchorfit fit'):.1f} s", ""])
+    rows = []
     for jobs, launcher in ((50, "basic"), (500, "basic"), (500, "joblib")):
         command = ["anchorfit", "fit", bench.dataset(3000), "-m", f"seed=range({jobs})", f"hydra/launcher={launcher}"]
         seconds, peak, _ = process(command, bench.folder)
@@ -110,7 +115,7 @@ def sweeps(bench: Bench) -> str:
 
 
 if __name__ == "__main__":
-    tables = {"versus": versus, "doors": doors, "sweeps": sweeps}
+    tables = {"sample": sample, "versus": versus, "doors": doors, "sweeps": sweeps}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--tables", nargs="+", choices=list(tables), default=list(tables))
     wanted = parser.parse_args().tables
