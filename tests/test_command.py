@@ -195,6 +195,7 @@ def test_new_anchors_pass_the_check(cli):
     write_coco("d", images_of(cloud(600, centre=2.7, spread=0.3)))
     Path("m.yaml").write_text(MODEL_YAML)
     assert "outweigh" in cli("fit", "d", "model=m.yaml", "min_gain=1", "out=out")[1]
+    assert "out of reach on purpose" in Path("out/anchors.yaml").read_text()
     assert cli("check", "d", "model=out/m.yaml")[0] == 0
 
 

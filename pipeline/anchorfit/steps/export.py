@@ -34,7 +34,7 @@ def export(data: Data, findings: Findings, plan: Plan) -> Files:
     wh = in_input_pixels(boxes, plan)
     figures = run_figures(wh, findings, plan)
     comments = (f"verdict: {verdict.word} ({verdict.reason})", settings_line(plan), "sizes are input pixels")
-    header = "".join(f"# {printable(line)}\n" for line in comments)
+    header = "".join(f"# {printable(line)}\n" for line in (*comments, *findings.notes))
     rows = anchors_yaml(levels, head.strides)
     rejected = boxes.rejected + (data.held_out.rejected if data.held_out else [])
     files: Files = {
