@@ -186,7 +186,8 @@ def mlflow_server(folder="."):
     url = f"http://127.0.0.1:{(port := free_port())}"
 
     def answers():
-        with suppress(OSError), urllib.request.urlopen(f"{url}/health", timeout=5):
+        # urlopen would keep the proxies of the first test that calls it.
+        with suppress(OSError), urllib.request.build_opener().open(f"{url}/health", timeout=5):
             return True
 
     with background("mlflow", "ui", "--port", port, "--workers", 1, cwd=folder):
