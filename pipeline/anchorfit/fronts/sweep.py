@@ -81,13 +81,12 @@ def sweep(hydra: Hydra, name: str, overrides: list[str], tracker: Tracker) -> in
 def _plans(jobs: list[Settings]) -> list[Plan]:
     """When some `k` cannot have the model's objective=levels, none has: the jobs are to be compared."""
     plans = [plan_for(settings) for settings in jobs]
-    fallen_back = {p.head for s, p in zip(jobs, plans, strict=True) if not s.objective and p.task.objective == "ratio"}
-    return [
-        make_plan(replace(settings, objective=settings.objective or "ratio"), plan.head)
-        if plan.head in fallen_back
-        else plan
-        for settings, plan in zip(jobs, plans, strict=True)
-    ]
+    unset = [number for number, settings in enumerate(jobs) if not settings.objective]
+    fallen_back = {plans[number].head for number in unset if plans[number].task.objective == "ratio"}
+    for number in unset:
+        if (head := plans[number].head) in fallen_back:
+            plans[number] = make_plan(replace(jobs[number], objective="ratio"), head)
+    return plans
 
 
 def _closing_words(work: list[_Work], jobs: list[Job], out: Path) -> str:

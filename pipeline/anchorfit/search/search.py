@@ -69,7 +69,7 @@ class Search:
     def _evolve(self, start: Array, task: Task) -> Evolved:
         if self._is_exact(len(start)):
             return Evolved(start, 0, [(0, 1.0)], 1.0)
-        return evolve(self._grid, start, task, insist=task.objective == "levels")
+        return evolve(self._grid, start, task)
 
 
 def _distinct_sizes(wh: Array) -> Array | None:

@@ -25,13 +25,13 @@ class Evolved:
     bpr: float
 
 
-def evolve(grid: Grid, start: Array, task: Task, insist: bool = False) -> Evolved:
+def evolve(grid: Grid, start: Array, task: Task) -> Evolved:
     """Judging rounded anchors on real boxes is what makes a larger `gen` never give a worse result.
 
     Memetic keeps the bpr that it starts with, and `min_bpr` once it has reached that. With
-    `insist`, reaching `min_bpr` comes before the objective.
+    objective=levels, reaching `min_bpr` comes before fitness.
     """
-    by_iou = task.objective == "iou"
+    by_iou, insist = task.objective == "iou", task.objective == "levels"
     # Beyond the range of the boxes' sides an anchor only loses, though often by nothing.
     low = np.maximum(grid.columns.min(axis=1), MIN_SIDE)
     high = np.maximum(grid.columns.max(axis=1), MIN_SIDE)
