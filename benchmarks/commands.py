@@ -19,7 +19,7 @@ data = peer.yolov5('utils.dataloaders').LoadImagesAndLabels('{}/images/train')
 """
 FIT = "a.kmean_anchors(data, verbose=False)"
 CHECK = """
-import torch, types, anchorfit.models.presets as p
+import torch, types, anchorfit.detectors.presets as p
 stride = torch.tensor([8.0, 16, 32])
 pixels = torch.tensor(p.preset('yolov5').anchors).view(3, 3, 2)
 head = types.SimpleNamespace(stride=stride, anchors=pixels / stride.view(3, 1, 1))

@@ -10,7 +10,7 @@ from typing import TypeVar
 import numpy as np
 
 import anchorfit
-from anchorfit.sizes import Array, fittable, resize
+from anchorfit.core.geometry import Array, fittable, resize
 
 Result = TypeVar("Result")
 HERE = Path(__file__).parent

@@ -9,7 +9,7 @@ from statistics import geometric_mean, mean, median
 
 import anchorfit
 import synthetic
-from anchorfit.sizes import Array
+from anchorfit.core.geometry import Array
 from measure import load_sizes, markdown, process, python, timed
 from peer import peer_anchors
 

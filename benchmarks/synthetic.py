@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from anchorfit.sizes import Array
+from anchorfit.core.geometry import Array
 
 IMAGE_WH = (640, 480)
 

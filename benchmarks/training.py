@@ -19,10 +19,10 @@ import numpy as np
 import yaml
 from filelock import FileLock, Timeout
 
-from anchorfit.files import write_atomically
-from anchorfit.fronts.job import examine, plan_for
-from anchorfit.settings import Settings
-from anchorfit.steps.extract import extract, opened
+from anchorfit.cli.job import examine, plan_for
+from anchorfit.core.files import write_atomically
+from anchorfit.core.settings import Settings
+from anchorfit.stages.extract import extract, opened
 from measure import markdown
 from peer import peer_anchors
 

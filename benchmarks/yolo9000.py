@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 import anchorfit
-from anchorfit.sizes import Array, resize
+from anchorfit.core.geometry import Array, resize
 from measure import markdown
 
 FASTER_RCNN = np.reshape(

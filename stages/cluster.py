@@ -2,7 +2,7 @@
 
 from numpy import ndarray
 
-from anchorfit.fronts.workspace import load, run_stage, save
-from anchorfit.steps.cluster import cluster
+from anchorfit.dvc_project.workspace import load, run_stage, save
+from anchorfit.stages.cluster import cluster
 
 run_stage(lambda plan: save("centres", cluster(load("sizes", ndarray), plan)))

@@ -2,7 +2,7 @@
 
 from numpy import ndarray
 
-from anchorfit.fronts.workspace import load, run_stage, save
-from anchorfit.steps.evolve import evolve
+from anchorfit.dvc_project.workspace import load, run_stage, save
+from anchorfit.stages.evolve import evolve
 
 run_stage(lambda plan: save("fit", evolve(load("sizes", ndarray), load("centres", ndarray), plan)))

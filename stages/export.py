@@ -2,15 +2,15 @@
 
 from pathlib import Path
 
-from anchorfit.boxes import Data
-from anchorfit.findings import Findings
-from anchorfit.fronts import record
-from anchorfit.fronts.project import home
-from anchorfit.fronts.tracking import Tracker
-from anchorfit.fronts.workspace import load, run_stage
+from anchorfit.core.boxes import Data
+from anchorfit.dvc_project.project import home
+from anchorfit.dvc_project.workspace import load, run_stage
+from anchorfit.evaluate.findings import Findings
 from anchorfit.plan import Plan
 from anchorfit.report.summary import fit_summary
-from anchorfit.steps.export import export, write
+from anchorfit.stages.export import export, write
+from anchorfit.tracking import record
+from anchorfit.tracking.tracker import Tracker
 
 OUT = Path("out")
 

@@ -4,13 +4,13 @@ DVC runs this every time, since it could notice an edited label only by hashing 
 labels are read again only when a file's size or time has changed.
 """
 
-from anchorfit.fronts.program import as_program
-from anchorfit.fronts.project import home
-from anchorfit.fronts.stamps import code_stamp, dataset_stamp
-from anchorfit.fronts.workspace import keep, save, stage_settings
-from anchorfit.models.model_files import load_head
+from anchorfit.cli.program import as_program
+from anchorfit.detectors.model_files import load_head
+from anchorfit.dvc_project.project import home
+from anchorfit.dvc_project.stamps import code_stamp, dataset_stamp
+from anchorfit.dvc_project.workspace import keep, save, stage_settings
 from anchorfit.plan import make_plan
-from anchorfit.steps.extract import READING_KEYS, extract, opened
+from anchorfit.stages.extract import READING_KEYS, extract, opened
 
 
 def main() -> None:

@@ -1,8 +1,8 @@
 """work/boxes and work/fit -> work/findings: the scores and the verdict."""
 
-from anchorfit.boxes import Data
-from anchorfit.fronts.workspace import load, run_stage, save
+from anchorfit.core.boxes import Data
+from anchorfit.dvc_project.workspace import load, run_stage, save
 from anchorfit.search.task import Fit
-from anchorfit.steps.validate import validate
+from anchorfit.stages.validate import validate
 
 run_stage(lambda plan: save("findings", validate(load("boxes", Data), load("fit", Fit), plan)))

@@ -9,8 +9,8 @@ import pytest
 import yaml
 
 import anchorfit
+from anchorfit.core.settings import Settings
 from anchorfit.report.sweep import knee
-from anchorfit.settings import Settings
 from support import (
     MODEL_CFG,
     MODEL_YAML,
@@ -229,7 +229,7 @@ def test_joblib_gives_the_same_files(cli):
 @pytest.mark.parametrize(
     ("code", "unloaded"),
     [
-        ("from anchorfit.fronts.cli import main; sys.argv[1:] = ['--help']; main()", "numba mlflow numpy hydra"),
+        ("from anchorfit.cli.main import main; sys.argv[1:] = ['--help']; main()", "numba mlflow numpy hydra"),
         ("import anchorfit.autoanchor", "hydra mlflow dvc yaml lxml PIL msgspec torch"),
         ("from anchorfit import *", "hydra mlflow dvc"),
     ],

@@ -6,10 +6,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import anchorfit
-from anchorfit.assess import assess
-from anchorfit.models.head import even_masks
-from anchorfit.sizes import resize, rounded
-from anchorfit.verdict import decide
+from anchorfit.core.geometry import resize, rounded
+from anchorfit.detectors.head import even_masks
+from anchorfit.evaluate.assess import assess
+from anchorfit.evaluate.verdict import decide
 from support import DEFAULTS, cloud
 
 

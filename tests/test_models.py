@@ -7,8 +7,8 @@ import pytest
 import yaml
 
 from anchorfit import InputError
-from anchorfit.models.model_files import load_head, patched
-from anchorfit.sizes import by_area
+from anchorfit.core.geometry import by_area
+from anchorfit.detectors.model_files import load_head, patched
 from support import (
     DEFAULTS,
     MODEL_CFG,

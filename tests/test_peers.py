@@ -9,8 +9,8 @@ import yaml
 
 import anchorfit
 from anchorfit import autoanchor
-from anchorfit.assess import assess
-from anchorfit.models.model_files import load_head
+from anchorfit.detectors.model_files import load_head
+from anchorfit.evaluate.assess import assess
 from peer import peer_anchors, yolov5, yolov5_file
 from support import MODEL_CFG, REGION_CFG, cloud, images_of, put, write_yolo, written
 

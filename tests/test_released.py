@@ -69,7 +69,9 @@ def test_outputs(cli):
         assert next(csv.reader(Path("out", name).read_text().splitlines()))[: len(header)] == header
 
 
-@pytest.mark.parametrize(("objective", "measure", "released"), [("ratio", "fitness", 0.762), ("iou", "mean_iou", 0.6967)])
+@pytest.mark.parametrize(
+    ("objective", "measure", "released"), [("ratio", "fitness", 0.762), ("iou", "mean_iou", 0.6967)]
+)
 def test_the_fit_is_as_good(objective, measure, released):
     wh = cloud(5000)
     scores = anchorfit.score(wh, anchorfit.fit(wh, objective=objective).anchors)

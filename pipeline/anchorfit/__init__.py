@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from anchorfit.api import ceiling, fit
-    from anchorfit.boxes import Boxes
-    from anchorfit.errors import InputError
-    from anchorfit.metrics import Scores, score
+    from anchorfit.core.boxes import Boxes
+    from anchorfit.core.errors import InputError
+    from anchorfit.evaluate.metrics import Scores, score
     from anchorfit.readers.formats import read
     from anchorfit.search.task import Fit
 
@@ -19,14 +19,14 @@ __version__ = "0.1.0"
 __all__ = ["Boxes", "Fit", "InputError", "Scores", "ceiling", "fit", "read", "score"]
 
 _HOMES = {
-    "Boxes": "boxes",
+    "Boxes": "core.boxes",
     "Fit": "search.task",
-    "InputError": "errors",
-    "Scores": "metrics",
+    "InputError": "core.errors",
+    "Scores": "evaluate.metrics",
     "ceiling": "api",
     "fit": "api",
     "read": "readers.formats",
-    "score": "metrics",
+    "score": "evaluate.metrics",
 }
 
 

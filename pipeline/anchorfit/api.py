@@ -4,11 +4,11 @@ from collections.abc import Sequence
 
 from numpy.typing import ArrayLike
 
+from anchorfit.core.geometry import MIN_SIDE, Size, fittable, pair, valid_sizes
+from anchorfit.core.settings import Settings, check
 from anchorfit.search.ceiling import upper_bound
 from anchorfit.search.search import Search
 from anchorfit.search.task import Fit, Task
-from anchorfit.settings import Settings, check
-from anchorfit.sizes import MIN_SIDE, Size, fittable, pair, valid_sizes
 
 
 def fit(

@@ -9,13 +9,13 @@ from typing import Any
 import numpy as np
 
 from anchorfit.api import fit
-from anchorfit.assess import Assessment, assess
-from anchorfit.errors import InputError
-from anchorfit.metrics import score
-from anchorfit.models.head import FAMILIES, even_masks, is_reversed, pairs_text
-from anchorfit.settings import Settings
-from anchorfit.sizes import Array, resize, rounded
-from anchorfit.verdict import decide
+from anchorfit.core.errors import InputError
+from anchorfit.core.geometry import Array, resize, rounded
+from anchorfit.core.settings import Settings
+from anchorfit.detectors.head import FAMILIES, even_masks, is_reversed, pairs_text
+from anchorfit.evaluate.assess import Assessment, assess
+from anchorfit.evaluate.metrics import score
+from anchorfit.evaluate.verdict import decide
 
 __all__ = ["check_anchor_order", "check_anchors", "kmean_anchors"]
 

@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass, replace
 
-from anchorfit.models.head import Head
+from anchorfit.core.geometry import pair
+from anchorfit.core.settings import Settings
+from anchorfit.detectors.head import Head
 from anchorfit.search.task import Task
-from anchorfit.settings import Settings
-from anchorfit.sizes import pair
 
 
 @dataclass(frozen=True)

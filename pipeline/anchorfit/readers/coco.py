@@ -5,9 +5,9 @@ from typing import Any
 
 import msgspec
 
-from anchorfit.errors import FileError
-from anchorfit.files import DATASET_LABELS
-from anchorfit.progress import progress
+from anchorfit.core.errors import FileError
+from anchorfit.core.files import DATASET_LABELS
+from anchorfit.core.progress import progress
 from anchorfit.readers.collector import Collector, envelope, number
 from anchorfit.readers.dataset import Dataset, Item, of_files
 from anchorfit.readers.syntax import parse_json, peek

@@ -10,10 +10,10 @@ from typing import Any
 
 import numpy as np
 
-from anchorfit.boxes import Boxes, Rejected, place_text
+from anchorfit.core.boxes import Boxes, Rejected, place_text
+from anchorfit.core.geometry import MAX_SIDE, Array
 from anchorfit.readers.images import image_size
 from anchorfit.readers.tree import Tree
-from anchorfit.sizes import MAX_SIDE, Array
 
 UNKNOWN_SIZE = "image of unknown size"
 NO_AREA = "a point or line, which has no area"
@@ -49,6 +49,7 @@ class Collector:
         self._files: list[str] = []
         self._places: list[str] = []
         self._sizes = array("d")
+        self._image_files: list[str] = []
         self._rows = bytearray()
         self._known: dict[str, dict[tuple[str, str], int]] = {}
         self._path = self._split = ""
@@ -77,6 +78,7 @@ class Collector:
             path = next(filter(None, (self.tree.image_for(self._path, name) for name in names)), None)
             size = image_size(path) if path else None
         self._sizes.extend(size or self._source_size or (math.nan, math.nan))
+        self._image_files.append(next(iter(names), ""))
         return len(self._sizes) // 2 - 1
 
     def shared_image(self, width: Any, height: Any, name: str) -> int | None:
@@ -115,7 +117,9 @@ class Collector:
         place = rows[:, 3].astype(np.int64)
         image_wh = np.frombuffer(self._sizes).reshape(-1, 2).take(image, axis=0)
         with np.errstate(invalid="ignore", over="ignore"):
-            wh = np.minimum(rows[:, 6:], image_wh) - np.maximum(rows[:, 4:6], 0)
+            corner = np.maximum(rows[:, 4:6], 0)
+            wh = np.minimum(rows[:, 6:], image_wh) - corner
+            xy = corner + wh / 2
             mostly_outside = 2 * wh[:, 0] * wh[:, 1] < (rows[:, 6] - rows[:, 4]) * (rows[:, 7] - rows[:, 5])
             unknown = np.isnan(image_wh[:, 0])
             faults = [
@@ -133,14 +137,20 @@ class Collector:
         keep = fault == 0
         if cut := int(np.count_nonzero(keep & mostly_outside)):
             self.notes["box(es) lay mostly outside their image and were clipped: are the image sizes right?"] = cut
-        wh, image_wh, cls, image, file, place = (
-            values.compress(keep, axis=0) for values in (wh, image_wh, cls, image, file, place)
-        )
+        columns = {"wh": wh, "xy": xy, "image_wh": image_wh, "cls": cls, "image": image, "file": file, "place": place}
         notes = [f"{count:,} {note}" for note, count in self.notes.items()]
         return Boxes(
-            wh, image_wh, cls, image, file, place, self.names, self._files, self._places, self.rejected,
-            self._format, split, len(self._sizes) // 2, notes,
-        )  # fmt: skip
+            **{name: values.compress(keep, axis=0) for name, values in columns.items()},  # type: ignore[arg-type]
+            names=self.names,
+            files=self._files,
+            places=self._places,
+            rejected=self.rejected,
+            format=self._format,
+            split=split,
+            images=len(self._image_files),
+            image_files=self._image_files,
+            notes=notes,
+        )
 
 
 def _repeats(rows: Array) -> Array:

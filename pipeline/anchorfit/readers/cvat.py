@@ -2,8 +2,8 @@
 
 import math
 
-from anchorfit.files import MB
-from anchorfit.progress import progress
+from anchorfit.core.files import MB
+from anchorfit.core.progress import progress
 from anchorfit.readers.collector import NO_AREA, Collector, envelope, number
 from anchorfit.readers.dataset import Dataset, Item, of_files, split_name, split_of
 from anchorfit.readers.syntax import Element, parse_xml, root_tag

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import NamedTuple
 
-from anchorfit.errors import InputError
+from anchorfit.core.errors import InputError
 from anchorfit.readers.collector import Collector
 from anchorfit.readers.tree import Tree
 

@@ -4,16 +4,16 @@ import os
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from anchorfit.boxes import Boxes
-from anchorfit.errors import FileError, InputError
-from anchorfit.progress import progress
+from anchorfit.core.boxes import Boxes
+from anchorfit.core.errors import FileError, InputError
+from anchorfit.core.geometry import Size, pair
+from anchorfit.core.progress import progress
+from anchorfit.core.settings import check
 from anchorfit.readers import coco, cvat, labelme, table, voc, yolo
 from anchorfit.readers.collector import UNKNOWN_SIZE, Collector
 from anchorfit.readers.dataset import Dataset, Item, split_of
 from anchorfit.readers.images import headers_only
 from anchorfit.readers.tree import Tree
-from anchorfit.settings import check
-from anchorfit.sizes import Size, pair
 
 FORMATS: dict[str, Callable[[Tree], Dataset | None]] = {
     "yolo": yolo.find,

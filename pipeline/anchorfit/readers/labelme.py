@@ -5,8 +5,8 @@ from typing import Any
 
 import msgspec
 
-from anchorfit.errors import FileError
-from anchorfit.files import IMAGE_LABELS
+from anchorfit.core.errors import FileError
+from anchorfit.core.files import IMAGE_LABELS
 from anchorfit.readers.collector import NO_AREA, Collector, envelope, number
 from anchorfit.readers.dataset import Dataset, Item, of_files
 from anchorfit.readers.syntax import parse_json, peek

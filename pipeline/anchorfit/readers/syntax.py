@@ -6,8 +6,8 @@ from typing import Any, TypeVar
 import msgspec
 from lxml import etree
 
-from anchorfit.errors import FileError
-from anchorfit.files import read_bytes
+from anchorfit.core.errors import FileError
+from anchorfit.core.files import read_bytes
 
 Shape = TypeVar("Shape")
 Element = Any

@@ -7,9 +7,9 @@ import re
 from collections.abc import Callable, Iterator
 from itertools import islice
 
-from anchorfit.errors import FileError
-from anchorfit.files import DATASET_LABELS, read_text
-from anchorfit.progress import progress
+from anchorfit.core.errors import FileError
+from anchorfit.core.files import DATASET_LABELS, read_text
+from anchorfit.core.progress import progress
 from anchorfit.readers.collector import Collector
 from anchorfit.readers.dataset import Dataset, Item, of_files
 from anchorfit.readers.syntax import peek

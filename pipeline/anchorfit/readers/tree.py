@@ -4,7 +4,7 @@ import os
 from collections import defaultdict
 from functools import cached_property
 
-from anchorfit.errors import FileError
+from anchorfit.core.errors import FileError
 
 IMAGE_SUFFIXES = frozenset(
     ["jpg", "jpeg", "jfif", "mpo", "png", "bmp", "tif", "tiff", "dng", "webp", "avif", "gif", "ppm", "pgm"]

@@ -3,8 +3,8 @@
 import os
 from functools import lru_cache
 
-from anchorfit.errors import FileError
-from anchorfit.files import DATASET_LABELS, IMAGE_LABELS, read_text
+from anchorfit.core.errors import FileError
+from anchorfit.core.files import DATASET_LABELS, IMAGE_LABELS, read_text
 from anchorfit.readers.collector import Collector, envelope, number
 from anchorfit.readers.dataset import UNSPLIT, Dataset, Item, by_path, split_name
 from anchorfit.readers.syntax import Element, parse_xml, root_tag

@@ -5,8 +5,8 @@ import re
 from functools import partial
 from typing import Any
 
-from anchorfit.errors import FileError, InputError
-from anchorfit.files import SMALL_FILE, parse_yaml, read_text
+from anchorfit.core.errors import FileError, InputError
+from anchorfit.core.files import SMALL_FILE, parse_yaml, read_text
 from anchorfit.readers import yolo_rows
 from anchorfit.readers.collector import number
 from anchorfit.readers.dataset import UNSPLIT, Dataset, Item, by_path, split_name, split_of

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterator
 
-from anchorfit.files import DATASET_LABELS, read_text
+from anchorfit.core.files import DATASET_LABELS, read_text
 from anchorfit.readers.dataset import Item, split_of
 from anchorfit.readers.tree import Tree, image_stem, stem_and_suffix
 

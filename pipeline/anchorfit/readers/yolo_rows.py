@@ -3,7 +3,7 @@
 import math
 import re
 
-from anchorfit.files import IMAGE_LABELS, read_text
+from anchorfit.core.files import IMAGE_LABELS, read_text
 from anchorfit.readers.collector import Collector, envelope, number
 from anchorfit.readers.dataset import Item
 from anchorfit.readers.images import image_size

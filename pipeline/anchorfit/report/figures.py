@@ -4,11 +4,11 @@ from xml.etree.ElementTree import Element
 
 import numpy as np
 
-from anchorfit.findings import Findings
+from anchorfit.core.geometry import Array
+from anchorfit.evaluate.findings import Findings
 from anchorfit.plan import Plan
 from anchorfit.report.chart import COLOURS, WIDTH, Axis, Chart, canvas, legend
 from anchorfit.report.markup import tag
-from anchorfit.sizes import Array
 
 _COLOUR = {"fitted": COLOURS[0], "current": COLOURS[1]}
 _GREYS = ("#dfe3e8", "#c3cad2", "#a2acb8", "#7f8b99", "#5b6878", "#36424f")

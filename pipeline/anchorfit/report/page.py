@@ -2,14 +2,14 @@
 
 from xml.etree.ElementTree import Element
 
-from anchorfit.assess import SCALES
-from anchorfit.boxes import Data
-from anchorfit.findings import Findings
+from anchorfit.core.boxes import Data
+from anchorfit.core.geometry import Array
+from anchorfit.evaluate.assess import SCALES
+from anchorfit.evaluate.findings import Findings
 from anchorfit.plan import Plan
-from anchorfit.report import words
+from anchorfit.report import sentences
 from anchorfit.report.markup import page, table, tag
 from anchorfit.report.tables import REJECTED_HEADER, Rows, class_table, level_table, score_table, unmatched_table
-from anchorfit.sizes import Array
 
 _MOST_ROWS, _MOST_CLASSES = 25, 100
 
@@ -22,13 +22,13 @@ def run_page(data: Data, wh: Array, findings: Findings, plan: Plan, figures: dic
     scaled: Rows = [("anchors", *(f"bpr at {scale:g}x" for scale in SCALES), "unmatched", "out of the head's reach")]
     scaled += [(name, *f.scaled_bpr, f.unmatched, f.unreachable) for name, f in findings.sets.items()]
     body = [
-        tag("header", tag("h1", title), tag("p", verdict.reason), *_lines(words.alarm(boxes)), class_=verdict.word),
+        tag("header", tag("h1", title), tag("p", verdict.reason), *_lines(sentences.alarm(boxes)), class_=verdict.word),
         table(score_table(findings)),
-        tag("p", tag("small", words.GLOSSARY)),
+        tag("p", tag("small", sentences.GLOSSARY)),
         tag("div", figures["density"], figures["levels"]),
         tag("h2", "Fitted anchors"),
         tag("pre", anchors),
-        tag("ul", *(tag("li", note) for note in words.notes(data, findings, plan, "fitted"))),
+        tag("ul", *(tag("li", note) for note in sentences.notes(data, findings, plan, "fitted"))),
         tag("h2", "As the trainer sees them"),
         table(level_table(findings, plan), "text"),
         table(scaled),
@@ -43,7 +43,10 @@ def run_page(data: Data, wh: Array, findings: Findings, plan: Plan, figures: dic
         rows = unmatched_table(boxes, wh, found.worst[:_MOST_ROWS])
         more = "unmatched.csv" if name == "fitted" else ""
         body += _listing(f"Boxes that no {name} anchor matches", rows, found.unmatched, more)
-    body += [tag("h2", "Data and settings"), *_lines([*words.data_lines(data, plan), words.settings_line(plan)])]
+    body += [
+        tag("h2", "Data and settings"),
+        *_lines([*sentences.data_lines(data, plan), sentences.settings_line(plan)]),
+    ]
     return page(f"anchorfit: {verdict.word}", *body)
 
 

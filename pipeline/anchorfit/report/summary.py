@@ -2,14 +2,14 @@
 
 import textwrap
 
-from anchorfit.boxes import Data, Rejected
-from anchorfit.findings import Findings
-from anchorfit.models.head import pairs_text
+from anchorfit.core.boxes import Data, Rejected
+from anchorfit.core.geometry import Array
+from anchorfit.core.text import counted, printable
+from anchorfit.detectors.head import pairs_text
+from anchorfit.evaluate.findings import Findings
 from anchorfit.plan import Plan
-from anchorfit.report import words
+from anchorfit.report import sentences
 from anchorfit.report.tables import as_lines, level_table, score_table, unmatched_table
-from anchorfit.report.text import counted, printable
-from anchorfit.sizes import Array
 
 _INDENT = 10
 _LISTED = 10
@@ -31,9 +31,9 @@ def fit_summary(data: Data, findings: Findings, plan: Plan, out: str) -> str:
         findings,
         plan,
         Fitted=anchors,
-        Notes=words.notes(data, findings, plan, "fitted"),
+        Notes=sentences.notes(data, findings, plan, "fitted"),
         Files=[f"{out}: anchors.yaml, {copy}report.html, metrics.json, rejected.csv, unmatched.csv, ..."],
-        Training=words.how_to_train(findings, plan, out),
+        Training=sentences.how_to_train(findings, plan, out),
     )
 
 
@@ -49,7 +49,7 @@ def check_summary(data: Data, wh: Array, findings: Findings, plan: Plan) -> str:
         findings,
         plan,
         Current=as_lines(levels, left=(2,)) if findings.current else [],
-        Notes=words.notes(data, findings, plan, "current"),
+        Notes=sentences.notes(data, findings, plan, "current"),
         Unmatched=unmatched,
         Next=["run the same command with `fit` for `check` to get new anchors"] * (findings.verdict.word == "replace"),
     )
@@ -57,10 +57,10 @@ def check_summary(data: Data, wh: Array, findings: Findings, plan: Plan) -> str:
 
 def _layout(data: Data, findings: Findings, plan: Plan, **more: list[str]) -> str:
     sections = {
-        "Data": words.data_lines(data, plan),
-        "Settings": [words.settings_line(plan)],
+        "Data": sentences.data_lines(data, plan),
+        "Settings": [sentences.settings_line(plan)],
         "Verdict": [f"{findings.verdict.word}: {findings.verdict.reason}"],
-        "Scores": as_lines(score_table(findings)) + textwrap.wrap(words.GLOSSARY, 88),
+        "Scores": as_lines(score_table(findings)) + textwrap.wrap(sentences.GLOSSARY, 88),
         **more,
     }
     blocks = [
@@ -68,4 +68,4 @@ def _layout(data: Data, findings: Findings, plan: Plan, **more: list[str]) -> st
         for title, lines in sections.items()
         if lines
     ]
-    return "\n\n".join([*map(printable, words.alarm(data.boxes)), *blocks])
+    return "\n\n".join([*map(printable, sentences.alarm(data.boxes)), *blocks])

@@ -7,8 +7,8 @@ from xml.etree.ElementTree import Element
 
 from anchorfit.report.chart import COLOURS, Axis, Chart, legend
 from anchorfit.report.markup import page, table, tag
+from anchorfit.report.sentences import GLOSSARY
 from anchorfit.report.tables import Rows, as_lines
-from anchorfit.report.words import GLOSSARY
 
 _COMPARABLE = {
     "k",

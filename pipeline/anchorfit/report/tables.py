@@ -5,13 +5,13 @@ import io
 from collections.abc import Iterable, Sequence
 from dataclasses import astuple
 
-from anchorfit.boxes import Boxes
-from anchorfit.findings import Findings
-from anchorfit.models.head import numeral
+from anchorfit.core.boxes import Boxes
+from anchorfit.core.geometry import Array
+from anchorfit.core.text import printable
+from anchorfit.detectors.head import numeral
+from anchorfit.evaluate.findings import Findings
 from anchorfit.plan import Plan
 from anchorfit.report.markup import cell_text
-from anchorfit.report.text import printable
-from anchorfit.sizes import Array
 
 Rows = list[Sequence[object]]
 REJECTED_HEADER = ("file", "line_or_id", "class", "reason")

@@ -8,10 +8,10 @@ boxes themselves, by branch and bound over squares of the log plane.
 
 import numpy as np
 
-from anchorfit.search.cells import TOTAL_WEIGHT, Grid
-from anchorfit.search.jit import summing_kernel
-from anchorfit.search.worth import ratio
-from anchorfit.sizes import Array
+from anchorfit.core.geometry import Array
+from anchorfit.core.jit import summing_kernel
+from anchorfit.search.bins import TOTAL_WEIGHT, Grid
+from anchorfit.search.kernels import ratio
 
 _CELLS, _SITES, _ROUNDS = 4000, 3000, 700
 _TOLERANCE = 3e-4

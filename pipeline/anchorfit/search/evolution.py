@@ -9,9 +9,9 @@ from itertools import islice
 
 import numpy as np
 
-from anchorfit.search.cells import Grid, draw
-from anchorfit.search.worth import Goal, climb, place_first, total
-from anchorfit.sizes import MIN_SIDE, Array
+from anchorfit.core.geometry import MIN_SIDE, Array
+from anchorfit.search.bins import Grid, draw
+from anchorfit.search.kernels import Goal, climb, place_first, total
 
 Generations = Iterator[Array | None]
 

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from anchorfit.search.cells import TOTAL_WEIGHT, Grid, draw
-from anchorfit.search.jit import kernel
-from anchorfit.search.worth import iou
-from anchorfit.sizes import Array
+from anchorfit.core.geometry import Array
+from anchorfit.core.jit import kernel
+from anchorfit.search.bins import TOTAL_WEIGHT, Grid, draw
+from anchorfit.search.kernels import iou
 
 _RESTARTS = {"whiten": 30, "iou": 30, "normalized": 300}
 _MOST_STEPS = 300

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from anchorfit.settings import Settings
-from anchorfit.sizes import Array
+from anchorfit.core.geometry import Array
+from anchorfit.core.settings import Settings
 
 _CELLS = 2
 _LEAST_SHARE = 0.1

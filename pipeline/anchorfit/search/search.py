@@ -4,13 +4,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from anchorfit.errors import InputError
-from anchorfit.search.cells import Grid
+from anchorfit.core.errors import InputError
+from anchorfit.core.geometry import MAX_SIDE, MIN_SIDE, Array, by_area
+from anchorfit.search.bins import Grid
 from anchorfit.search.kmeans import kmeans
 from anchorfit.search.levels import bpr_to_switch_off, levels_wanted, out_of_reach
 from anchorfit.search.selection import Evolved, evolve
 from anchorfit.search.task import Fit, Task
-from anchorfit.sizes import MAX_SIDE, MIN_SIDE, Array, by_area
 
 MAX_K = 256
 _TRIAL_GENERATIONS = 40

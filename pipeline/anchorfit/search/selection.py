@@ -5,11 +5,11 @@ from itertools import islice
 
 import numpy as np
 
-from anchorfit.search.cells import Grid
+from anchorfit.core.geometry import MIN_SIDE, Array, rounded
+from anchorfit.search.bins import Grid
 from anchorfit.search.evolution import EVOLUTIONS
+from anchorfit.search.kernels import goal_for, tally
 from anchorfit.search.task import Task
-from anchorfit.search.worth import goal_for, tally
-from anchorfit.sizes import MIN_SIDE, Array, rounded
 
 _BONUSES = (0.0, 0.15, 0.5, 1.5, 8.0)
 """What a matched box is worth on top, in each new attempt after the floor on bpr blocked a gain."""

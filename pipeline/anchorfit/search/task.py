@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from anchorfit.errors import InputError
-from anchorfit.sizes import Array
+from anchorfit.core.errors import InputError
+from anchorfit.core.geometry import Array
 
 
 @dataclass(frozen=True)

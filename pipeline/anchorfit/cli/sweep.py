@@ -1,0 +1,157 @@
+"""`anchorfit fit -m`: Hydra expands the sweep and launches the jobs, and this process keeps the results.
+
+A job only computes: it is sent its boxes and returns its files. So workers need no shared disk and no
+credentials, and the store has one writer.
+"""
+
+import os
+import sys
+import time
+from collections.abc import Iterator
+from dataclasses import asdict, replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from hydra._internal.callbacks import Callbacks
+from hydra._internal.hydra import Hydra
+from hydra.core.hydra_config import HydraConfig
+from hydra.core.plugins import Plugins
+from hydra.types import HydraContext, RunMode
+from omegaconf import DictConfig, open_dict
+
+from anchorfit import __version__
+from anchorfit.cli.grid import Point, expand
+from anchorfit.cli.job import examine, out_folder, plan_for
+from anchorfit.core.boxes import Data
+from anchorfit.core.errors import InputError
+from anchorfit.core.files import write_atomically
+from anchorfit.core.progress import progress
+from anchorfit.core.settings import Settings
+from anchorfit.core.text import printable
+from anchorfit.plan import Plan, make_plan
+from anchorfit.report.sentences import alarm, data_lines
+from anchorfit.report.sweep import Job, job_table, sweep_page, sweep_summary
+from anchorfit.report.tables import as_csv
+from anchorfit.stages.export import Files, check_out, export, write
+from anchorfit.stages.extract import READING_KEYS, extract, opened
+from anchorfit.tracking import record
+from anchorfit.tracking.tracker import Run, Tracker
+
+_Work = tuple[Plan, Data | InputError, str]
+_PARALLEL_BATCH = 64
+
+
+def sweep(hydra: Hydra, name: str, overrides: list[str], tracker: Tracker) -> int:
+    config = hydra.compose_config(name, overrides, RunMode.MULTIRUN)
+    points = expand(config, overrides)
+    plans = _plans([point.settings for point in points])
+    work = list(zip(plans, _datasets(plans), (point.label for point in points), strict=True))
+    out = out_folder(plans[0].settings)
+    folders = [out / point.folder(number, len(points)) for number, point in enumerate(points)]
+    for plan, folder in zip(plans, folders, strict=True):
+        check_out(folder, plan.head, Path(plan.settings.model).expanduser())
+    log = tracker.log if plans[0].settings.tracking == "mlflow" else lambda run: None
+    title = f"sweep {' '.join(points[0].varied)} {time.strftime('%Y-%m-%d %H:%M:%S')}"
+    values = {f"sweep.{key}": ",".join(dict.fromkeys(p.varied[key] for p in points)) for key in points[0].varied}
+    parent = Run(title, values, {"version": __version__, "sweep": title}, out=str(out.absolute()), role="open")
+    log(parent)
+    jobs = []
+    results = progress(_launch(hydra, config, points, work), "sweeping", "jobs", len(points))
+    for number, (run, files) in enumerate(results):
+        run.tags["sweep"] = title
+        try:
+            write(files, folders[number])
+        except (InputError, OSError) as error:
+            _fail(run, error)
+        log(record.placed(run, out, folders[number].name))
+        if failed := run.status == "FAILED":
+            print(printable(f"anchorfit: job {number} ({run.name}) failed: {run.tags['error']}"), file=sys.stderr)
+        metrics = {} if failed else {**run.metrics, "verdict": run.tags["verdict"]}
+        jobs.append(Job(number, points[number].varied, asdict(plans[number].settings), metrics))
+    files = {"sweep.html": sweep_page(jobs), "sweep.csv": as_csv(job_table(jobs))}
+    for file, content in files.items():
+        write_atomically(out / file, content or b"")
+    failures = sum(not job.metrics for job in jobs)
+    log(replace(parent, role="close", params={}, files=list(files), status="FAILED" if failures else "FINISHED"))
+    print(_closing_words(work, jobs, out), flush=True)
+    return 2 if failures else 0
+
+
+def _plans(jobs: list[Settings]) -> list[Plan]:
+    """When some `k` cannot have the model's objective=levels, none has: the jobs are to be compared."""
+    plans = [plan_for(settings) for settings in jobs]
+    unset = [number for number, settings in enumerate(jobs) if not settings.objective]
+    fallen_back = {plans[number].head for number in unset if plans[number].task.objective == "ratio"}
+    for number in unset:
+        if (head := plans[number].head) in fallen_back:
+            plans[number] = make_plan(replace(jobs[number], objective="ratio"), head)
+    return plans
+
+
+def _closing_words(work: list[_Work], jobs: list[Job], out: Path) -> str:
+    read = {id(data): (data, plan) for plan, data, _ in work if isinstance(data, Data)}
+    lines = [line for data, plan in read.values() for line in (*alarm(data.boxes), *data_lines(data, plan))]
+    lines.append(f"objective: {', '.join(dict.fromkeys(plan.task.objective for plan, _, _ in work))}")
+    lines += ["", *sweep_summary(jobs), "", f"{out}: sweep.html, sweep.csv, and a folder for each job"]
+    return "\n".join(map(printable, lines))
+
+
+def _datasets(plans: list[Plan]) -> list[Data | InputError]:
+    """Each dataset is read once. One that cannot be read fails its own jobs, unless all do."""
+    read: dict[str, Data | InputError] = {}
+    keys = [repr([getattr(plan.settings, key) for key in READING_KEYS]) for plan in plans]
+    for key, plan in zip(keys, plans, strict=True):
+        if key not in read:
+            try:
+                with opened(plan.settings) as source:
+                    read[key] = extract(source, plan.settings)
+            except InputError as error:
+                read[key] = error
+    if isinstance(first := read[keys[0]], InputError) and all(isinstance(d, InputError) for d in read.values()):
+        raise first
+    return [read[key] for key in keys]
+
+
+def _launch(hydra: Hydra, config: DictConfig, points: list[Point], work: list[_Work]) -> Iterator[tuple[Run, Files]]:
+    """In batches, so that results are kept as they come and memory stays steady."""
+    target = config.hydra.launcher._target_
+    if target.endswith("RayLauncher"):
+        os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")
+        with open_dict(config):  # the launcher's own default is refused by a cluster that is already up
+            config.hydra.launcher.ray.init.setdefault("object_store_memory", None)
+    size = config.hydra.sweeper.max_batch_size or (1 if target.endswith("BasicLauncher") else _PARALLEL_BATCH)
+    context = HydraContext(config_loader=hydra.config_loader, callbacks=Callbacks(config))
+    context.callbacks.on_multirun_start(config=config, config_name=config.hydra.job.config_name)
+    batch: dict[int, _Work] = {}
+    launcher = Plugins.instance().instantiate_launcher(
+        hydra_context=context, task_function=partial(_compute, batch), config=config
+    )
+    for start in range(0, len(points), size):
+        batch.clear()
+        batch.update(enumerate(work[start : start + size], start))
+        try:
+            returns = launcher.launch([point.overrides for point in points[start : start + size]], start)
+        except ConnectionError as error:
+            raise InputError(f"the launcher cannot reach its cluster: {' '.join(str(error).split())}") from None
+        yield from (result.return_value for result in returns)
+    context.callbacks.on_multirun_end(config=config, config_name=config.hydra.job.config_name)
+
+
+def _compute(batch: dict[int, _Work], config: Any) -> tuple[Run, Files]:
+    plan, data, label = batch[HydraConfig.get().job.num]
+    run = record.begun(plan, label)
+    try:
+        if isinstance(data, InputError):
+            raise data
+        findings = examine(data, plan)
+        files = export(data, findings, plan)
+    except Exception as error:  # whatever stops one job must not stop the others
+        return _fail(run, error), {}
+    return record.finished(run, data, findings, files), files
+
+
+def _fail(run: Run, error: Exception) -> Run:
+    run.status, run.files = "FAILED", []
+    run.tags["error"] = str(error) if isinstance(error, InputError | OSError) else repr(error)
+    return run

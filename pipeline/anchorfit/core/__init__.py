@@ -1,0 +1,1 @@
+"""The types and the plumbing that every other part uses."""

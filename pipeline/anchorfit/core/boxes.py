@@ -1,0 +1,106 @@
+"""A dataset's boxes, as every reader returns them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from anchorfit.core.errors import InputError
+from anchorfit.core.geometry import Array, Size, resize
+
+
+class Rejected(NamedTuple):
+    """A box, or a whole file, that was left out. `place` is a line number or an id."""
+
+    file: str
+    place: str
+    cls: str
+    reason: str
+
+    @property
+    def where(self) -> str:
+        if not self.place:
+            return self.file
+        return f"{self.file}, {'line ' * self.place.isdigit()}{self.place}"
+
+
+@dataclass(frozen=True)
+class Boxes:
+    """The valid boxes of one split, and an account of those that were left out."""
+
+    wh: Array
+    """(N, 2) box sizes in original pixels, clipped to the image."""
+    xy: Array
+    """(N, 2) the centre of each clipped box, in original pixels."""
+    image_wh: Array
+    """(N, 2) the size of each box's image."""
+    cls: Array
+    """(N,) indexes into `names`."""
+    image: Array
+    """(N,) the same number for the boxes of one image."""
+    file: Array
+    """(N,) indexes into `files`."""
+    place: Array
+    """(N,) each box's line in its file, or its id; below 0, an entry of `places`."""
+    names: list[str]
+    files: list[str]
+    places: list[str]
+    rejected: list[Rejected]
+    format: str
+    split: str
+    images: int
+    """How many images were read, those without boxes included."""
+    image_files: list[str]
+    """By image number: the image's path, or the name that its label file gives it, or ""."""
+    faulty_images: int = 0
+    """Images of a YOLO dataset with a row that YOLOv5's loader refuses, though their boxes count here."""
+    notes: list[str] = field(default_factory=list)
+
+    def __len__(self) -> int:
+        return len(self.wh)
+
+    def resized(self, img_size: Size = 640, mode: str = "letterbox", tile: Size | None = None) -> Array:
+        """(N, 2) box sizes in the pixels of the model's input."""
+        return resize(self.wh, self.image_wh, img_size, mode, tile)
+
+    def origin(self, index: int) -> tuple[str, str, str]:
+        """The file, place and class of one box."""
+        place = place_text(self.format, self.places, self.place[index])
+        return self.files[self.file[index]], place, self.names[self.cls[index]]
+
+    def only(self, classes: Sequence[str | int]) -> "Boxes":
+        """The boxes of some classes, given by name or by index."""
+        wanted = [self._index(name) for name in classes]
+        keep = np.isin(self.cls, wanted)
+        if not keep.any():
+            raise InputError(f"split {self.split} has no valid boxes of classes={list(classes)}")
+        note = f"{len(self) - keep.sum():,} boxes of other classes were left out"
+        arrays = {key: value[keep] for key, value in vars(self).items() if isinstance(value, np.ndarray)}
+        others = set(self.names) - {self.names[index] for index in wanted}
+        rejected = [row for row in self.rejected if row.cls not in others]
+        return replace(self, **arrays, rejected=rejected, notes=[*self.notes, note])  # type: ignore[arg-type]
+
+    def _index(self, name: str | int) -> int:
+        if str(name) in self.names:
+            return self.names.index(str(name))
+        # Elsewhere a number would be mistaken for the file's own category id.
+        if isinstance(name, int) and self.format in ("yolo", "darknet") and 0 <= name < len(self.names):
+            return name
+        raise InputError(f"classes: the dataset has no {name!r}; it has {', '.join(self.names[:100])}")
+
+
+@dataclass(frozen=True)
+class Data:
+    """What a run reads: the boxes to fit on, those of the validation split, and a fingerprint."""
+
+    boxes: Boxes
+    held_out: Boxes | None
+    fingerprint: str
+
+
+def place_text(format: str, places: list[str], place: int) -> str:
+    """JSON has no lines to speak of, so its boxes go by id or by number."""
+    if place < 0:
+        return places[-1 - place]
+    return {"coco": "id ", "labelme": "shape "}.get(format, "") + str(place)

@@ -1,0 +1,1 @@
+"""The DVC project that `anchorfit init` makes."""

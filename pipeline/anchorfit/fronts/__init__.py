@@ -1,1 +1,0 @@
-"""The command, DVC and MLflow. Nothing outside this package imports Hydra, DVC or MLflow."""

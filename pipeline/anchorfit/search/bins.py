@@ -1,0 +1,98 @@
+"""Boxes binned on a log grid, so that the search costs the same however many boxes there are.
+
+The top bits of a float32 are a piecewise linear logarithm, so a shift finds a box's cell. Inside a
+cell the bits are linear in the value, so their integer mean is the centroid, in any order of boxes.
+"""
+
+import numpy as np
+
+from anchorfit.core.geometry import MAX_SIDE, Array
+from anchorfit.core.jit import kernel
+
+TOTAL_WEIGHT = 2.0**27
+"""The cells' weights add up to this, so that weighted scores can be summed exactly in an int32."""
+
+_MANTISSA = 23
+_LEAST_SIDE = 2.0**-4
+_VECTOR = 64
+
+
+class Grid:
+    """The boxes themselves as `columns` (2, N), and their cells at ever coarser resolutions."""
+
+    def __init__(self, wh: Array) -> None:
+        self.columns = _columns(np.ascontiguousarray(wh))
+        # 2**7 cells per doubling of a side are 0.4% to 0.8% wide. Few boxes are polished unbinned.
+        self._shift = _MANTISSA - (7 if len(wh) > 10_000 else 6)
+        self._levels = [_merge(self.columns.view(np.int32), np.ones(0, np.int64), self._shift)]
+
+    def __len__(self) -> int:
+        return int(self.columns.shape[1])
+
+    @property
+    def occupied(self) -> int:
+        """The number of cells at the finest resolution."""
+        return len(self._levels[0][1])
+
+    def cells(self, most: int) -> Array:
+        """The finest binning with at most `most` cells: float32 rows w, h, 1/w, 1/h, weight.
+
+        Cells of weight 0 pad the rows to whole vectors, which spares the kernels a scalar tail.
+        """
+        while len(self._levels[-1][1]) > most:
+            self._levels.append(_merge(*self._levels[-1], self._shift + len(self._levels)))
+        bits, counts = next(level for level in self._levels if len(level[1]) <= most)
+        return self._table(bits.view(np.float32), counts)
+
+    def finest(self, most: int) -> Array:
+        """As `cells`, but the boxes themselves, in their own order, when they are few enough."""
+        return self._table(self.columns, 1) if len(self) <= most else self.cells(most)
+
+    def _table(self, columns: Array, counts: Array | int) -> Array:
+        count = columns.shape[1]
+        cells = np.zeros((5, count + -count % _VECTOR), np.float32)
+        cells[:2, :count] = columns
+        cells[:2, count:] = columns[:, :1]
+        cells[2:4] = 1 / cells[:2]
+        cells[4, :count] = counts * (TOTAL_WEIGHT / len(self))
+        return cells
+
+
+def draw(cells: Array, shares: Array) -> Array:
+    """The cells of boxes drawn at random, for `shares` uniform in [0, 1)."""
+    running = cells[4].cumsum(dtype=np.float64)
+    return running.searchsorted(shares * running[-1])
+
+
+def _columns(wh: Array) -> Array:
+    columns = np.empty((2, len(wh)), np.float32)
+    np.clip(wh.T, _LEAST_SIDE, MAX_SIDE, out=columns, casting="same_kind")
+    return columns
+
+
+def _merge(bits: Array, counts: Array, shift: int) -> tuple[Array, Array]:
+    """Centroids (as float32 bits) and counts of the occupied cells, in grid order."""
+    low = bits.min(axis=1) >> shift
+    span = (bits.max(axis=1) >> shift) - low + 1
+    slots = np.zeros(int(span[0]) * int(span[1]), np.int32)
+    sums = np.zeros((min(len(slots), bits.shape[1]) + 1, 3), np.int64)
+    _accumulate(bits, counts, shift, int(low[0]), int(low[1]), int(span[1]), slots, sums)
+    sums = sums.take(slots[np.flatnonzero(slots != 0)], axis=0)
+    return (sums[:, :2] // sums[:, 2:]).T.astype(np.int32, order="C"), sums[:, 2].copy()
+
+
+@kernel
+def _accumulate(
+    bits: Array, counts: Array, shift: int, left: int, top: int, height: int, slots: Array, sums: Array
+) -> None:
+    """Give each occupied cell a row of `sums`: its w bits, h bits and count. No `counts` means ones."""
+    used = 0
+    for i in range(bits.shape[1]):
+        cell = ((bits[0, i] >> shift) - left) * height + (bits[1, i] >> shift) - top
+        if slots[cell] == 0:
+            used += 1
+            slots[cell] = used
+        row, count = slots[cell], counts[i] if len(counts) else 1
+        sums[row, 0] += bits[0, i] * count
+        sums[row, 1] += bits[1, i] * count
+        sums[row, 2] += count

@@ -1,9 +1,0 @@
-"""Stage 3: sizes to k-means centres."""
-
-from anchorfit.plan import Plan
-from anchorfit.search.search import Search
-from anchorfit.sizes import Array, fittable
-
-
-def cluster(wh: Array, plan: Plan) -> Array:
-    return Search(fittable(wh, plan.task.k), plan.task).cluster()
