@@ -7,7 +7,7 @@ labels are read again only when a file's size or time has changed.
 from anchorfit.cli.program import as_program
 from anchorfit.detectors.model_files import load_head
 from anchorfit.dvc_project.project import home
-from anchorfit.dvc_project.stamps import code_stamp, dataset_stamp
+from anchorfit.dvc_project.stamps import code_stamp
 from anchorfit.dvc_project.workspace import keep, save, stage_settings
 from anchorfit.plan import make_plan
 from anchorfit.stages.extract import READING_KEYS, extract, opened
@@ -21,7 +21,7 @@ def main() -> None:
         save(f"code/{stage}", code_stamp(stage))
     with opened(settings, str(home())) as source:
         keys = [getattr(settings, key) for key in READING_KEYS]
-        stamp = repr((code_stamp("extract"), keys, dataset_stamp(source)))
+        stamp = repr((code_stamp("extract"), keys, source.stamp()))
         keep("boxes", stamp, lambda: extract(source, settings))
 
 

@@ -97,6 +97,12 @@ class Data:
     boxes: Boxes
     held_out: Boxes | None
     fingerprint: str
+    others: list[Boxes] = field(default_factory=list)
+    """The training and validation splits that are neither of the above. Their class indexes are their own."""
+    description: str = ""
+    """The path of the data.yaml or darknet .data file that describes the dataset, if there is one."""
+    declared_classes: int | None = None
+    """The number of classes that this file tells the trainer, if it states one."""
 
 
 def place_text(format: str, places: list[str], place: int) -> str:

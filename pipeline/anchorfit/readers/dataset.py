@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import NamedTuple
@@ -40,6 +41,9 @@ class Dataset:
     missing: dict[str, str] = field(default_factory=dict)
     """Splits that are declared but not there, each with its message."""
     notes: list[str] = field(default_factory=list)
+    description: str = ""
+    """The data.yaml or .data file, if there is one."""
+    declared_classes: int | None = None
 
     def select(self, split: str) -> tuple[str, list[Item]]:
         """The split's real name and its items."""
@@ -59,6 +63,17 @@ class Dataset:
                 return stand_in or "train", self.splits[stand_in]
         names = ", ".join([*filter(None, self.splits), "all"])
         raise InputError(f"the dataset has no split {split!r}: choose split= from {names}")
+
+    def splits_outside(self, split: str) -> list[str]:
+        """Which of "train" and "val" have files that `split` has not."""
+        covered, outside = set(self.select(split)[1]), []
+        for other in ("train", "val"):
+            with suppress(InputError):
+                items = self.select(other)[1]
+                if not covered.issuperset(items):
+                    covered.update(items)
+                    outside.append(other)
+        return outside
 
 
 def split_name(word: str) -> str:

@@ -1,5 +1,6 @@
 """Tell which format a path holds, and read it."""
 
+import hashlib
 import os
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -70,6 +71,22 @@ class Source:
         if not len(boxes):
             raise InputError(self._why_empty(boxes, items))
         return boxes.only(classes) if classes else boxes
+
+    def stamp(self) -> str:
+        """A digest of which files make each split, and of their sizes and times. No file is opened."""
+        dataset, tree = self.dataset, self.tree
+        if dataset.format not in ("yolo", "darknet"):
+            _ = tree.images_by_stem  # an image may supply a size that its label file lacks
+        digest = hashlib.sha256(repr((dataset.names, dataset.notes, dataset.missing)).encode())
+        for name, items in dataset.splits.items():
+            digest.update(os.fsencode("\0".join([name, *(item.label or item.image or "" for item in items)])))
+        for path in [tree.path, *tree.seen()] if tree.is_file else tree.seen():
+            try:
+                found = os.stat(path)
+            except OSError:
+                continue
+            digest.update(b"%d %d %d\n" % (found.st_size, found.st_mtime_ns, found.st_ctime_ns))
+        return digest.hexdigest()
 
     def _why_empty(self, boxes: Boxes, items: list[Item]) -> str:
         start = f"no valid boxes in split {boxes.split} of {self.tree.path}"

@@ -55,6 +55,9 @@ def _described(tree: Tree, path: str) -> Dataset:
         bases = [*roots[:1], *bases]
     dataset = Dataset("darknet" if darknet else "yolo", {}, yolo_rows.read, per_image=True)
     dataset.names = _names(config.get("names"), bases)
+    dataset.description = path
+    count = str(config.get("classes" if darknet else "nc"))
+    dataset.declared_classes = int(count) if re.fullmatch(r"[0-9]{1,9}", count) else len(dataset.names) or None
     shape = config.get("kpt_shape")
     if isinstance(shape, list) and len(shape) == 2 and all(type(n) is int for n in shape):
         dataset.read = partial(yolo_rows.read, pose_values=shape[0] * shape[1])

@@ -7,13 +7,14 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from anchorfit.core.boxes import Data
+from anchorfit.core.boxes import Boxes, Data
 from anchorfit.core.errors import InputError
 from anchorfit.core.settings import Settings
 from anchorfit.readers.formats import Source, locate
 from anchorfit.readers.sample import write_sample
 
 READING_KEYS = ("data", "split", "format", "classes", "source_size", "keep_difficult")
+_ROLES = {"train": "training", "val": "validation"}
 
 
 @contextmanager
@@ -28,16 +29,24 @@ def opened(settings: Settings, home: str = "") -> Iterator[Source]:
 
 
 def extract(source: Source, settings: Settings) -> Data:
-    """The split to fit on, and the validation split where there is one apart from it."""
+    """The split to fit on, and the training and validation splits that lie outside it."""
+    dataset = source.dataset
     options = settings.source_size, settings.keep_difficult, settings.classes
-    boxes, held_out = source.read(settings.split, *options), None
-    splits = source.dataset.splits
-    own = set(splits.get(boxes.split, ()))
-    if boxes.split == "train" and "val" in splits and not own.issuperset(splits["val"]):
+    boxes = source.read(settings.split, *options)
+    others: dict[str, Boxes] = {}
+    for split in dataset.splits_outside(settings.split):
         try:
-            held_out = source.read("val", *options)
+            others[split] = source.read(split, *options)
         except InputError as error:
-            boxes.notes.append(f"the validation split was not scored: {error}")
+            boxes.notes.append(f"the {_ROLES[split]} split was not scored: {error}")
+    held_out = others.pop("val", None) if boxes.split == "train" else None
     digest = hashlib.sha256(boxes.wh.data)
     digest.update(boxes.image_wh.data)
-    return Data(boxes, held_out, digest.hexdigest()[:16])
+    return Data(
+        boxes=boxes,
+        held_out=held_out,
+        fingerprint=digest.hexdigest()[:16],
+        others=list(others.values()),
+        description=dataset.description,
+        declared_classes=dataset.declared_classes,
+    )
