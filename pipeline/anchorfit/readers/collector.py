@@ -140,7 +140,7 @@ class Collector:
         columns = {"wh": wh, "xy": xy, "image_wh": image_wh, "cls": cls, "image": image, "file": file, "place": place}
         notes = [f"{count:,} {note}" for note, count in self.notes.items()]
         return Boxes(
-            **{name: values.compress(keep, axis=0) for name, values in columns.items()},  # type: ignore[arg-type]
+            **{name: values.compress(keep, axis=0) for name, values in columns.items()},
             names=self.names,
             files=self._files,
             places=self._places,
