@@ -1,46 +1,84 @@
-# work/code/STAGE is a digest of the package code behind a stage, so that a stage reruns when its
-# own code changes, wherever anchorfit is installed.
+# DVC deletes and restores a stage's outputs, so they all lie in .anchorfit/, and out/ gets a copy of
+# .anchorfit/out. Let your own stages depend on the files in .anchorfit/out.
+# .anchorfit/work/code is a digest of the anchorfit package, wherever that is installed.
 stages:
   extract:
     cmd: python stages/extract.py
     always_changed: true
-    deps: [stages/extract.py, conf]
+    deps:
+      - stages/extract.py
+      - conf
     params: [data, split, format, classes, source_size, keep_difficult, model, strides]
     outs:
-      - work/boxes: {persist: true}
-      - work/model
-      - work/code
+      - .anchorfit/work/boxes: {persist: true}
+      - .anchorfit/work/model
+      - .anchorfit/work/code
   filter:
     cmd: python stages/filter.py
-    deps: [stages/filter.py, work/code/filter, conf, work/boxes, work/model]
+    deps:
+      - stages/filter.py
+      - conf
+      - .anchorfit/work/code
+      - .anchorfit/work/model
+      - .anchorfit/work/boxes
     params: [img_size, resize, tile]
-    outs: [work/sizes]
+    outs:
+      - .anchorfit/work/sizes
   cluster:
     cmd: python stages/cluster.py
-    deps: [stages/cluster.py, work/code/cluster, conf, work/sizes, work/model]
-    params: [k, seed, cluster, objective, img_size]
-    outs: [work/centres]
+    deps:
+      - stages/cluster.py
+      - conf
+      - .anchorfit/work/code
+      - .anchorfit/work/model
+      - .anchorfit/work/boxes
+      - .anchorfit/work/sizes
+    params: [k, img_size, resize, tile, objective, thr, seed, cluster, min_bpr]
+    outs:
+      - .anchorfit/work/centres
   evolve:
     cmd: python stages/evolve.py
-    deps: [stages/evolve.py, work/code/evolve, conf, work/sizes, work/centres, work/model]
-    params: [k, seed, cluster, objective, img_size, evolve, thr, gen, min_bpr]
-    outs: [work/fit]
+    deps:
+      - stages/evolve.py
+      - conf
+      - .anchorfit/work/code
+      - .anchorfit/work/model
+      - .anchorfit/work/boxes
+      - .anchorfit/work/sizes
+      - .anchorfit/work/centres
+    params: [k, img_size, resize, tile, objective, thr, gen, seed, cluster, evolve, min_bpr]
+    outs:
+      - .anchorfit/work/fit
   validate:
     cmd: python stages/validate.py
-    deps: [stages/validate.py, work/code/validate, conf, work/boxes, work/fit, work/model]
-    params: [k, objective, img_size, resize, tile, thr, min_bpr, min_gain, ceiling, backend]
-    outs: [work/findings]
+    deps:
+      - stages/validate.py
+      - conf
+      - .anchorfit/work/code
+      - .anchorfit/work/model
+      - .anchorfit/work/boxes
+      - .anchorfit/work/fit
+    params: [k, img_size, resize, tile, objective, thr, min_bpr, min_gain, ceiling, backend]
+    outs:
+      - .anchorfit/work/findings
   export:
     cmd: python stages/export.py
-    deps: [stages/export.py, work/code/export, conf, work/boxes, work/findings, work/model]
+    deps:
+      - stages/export.py
+      - conf
+      - .anchorfit/work/code
+      - .anchorfit/work/model
+      - .anchorfit/work/boxes
+      - .anchorfit/work/findings
     params:
       - params.yaml:  # every key is logged
-    outs: [out]
+    outs:
+      - .anchorfit/out: {persist: true}  # so DVC never takes it from the run cache, which would leave out/ behind
 metrics:
-  - out/metrics.json
+  - .anchorfit/out/metrics.json
 plots:
-  - out/plots/density.svg
-  - out/plots/levels.svg
-  - out/plots/widths.svg
-  - out/plots/heights.svg
-  - out/plots/curve.csv: {x: generation, y: objective, title: The search}
+  - .anchorfit/out/plots/density.svg
+  - .anchorfit/out/plots/levels.svg
+  - .anchorfit/out/plots/widths.svg
+  - .anchorfit/out/plots/heights.svg
+  - .anchorfit/out/plots/curve.csv: {x: generation, y: objective, title: The search}

@@ -1,27 +1,24 @@
 # Settings for `dvc repro`, and for `anchorfit` run in this folder. DVC needs every key to stay.
-data: null  # a dataset's folder, data.yaml or label file; null is the synthetic sample
-split: train
-format: null
-classes: null
-source_size: null
-keep_difficult: false
-
-model: yolov5  # a preset, or the path of your model's .yaml or .cfg
-strides: null  # these five are taken from the model when null
-k: null
-img_size: null
-resize: null
-objective: null
-tile: null
-
-thr: 4.0
-gen: 1000
-seed: 0
-cluster: whiten
-evolve: memetic
-
-min_bpr: 0.98
-min_gain: 0.25
-ceiling: false
-backend: numpy
-tracking: mlflow
+data: null  # DATA: a folder, data.yaml or label file (null: the sample)
+split: train  # or val, test, all. A dataset without splits is read whole
+format: null  # yolo, coco, voc, cvat, labelme or csv, for a folder that holds several (null: detected)
+classes: null  # [cat,dog]: fit and score on these only. YOLO classes may also go by index (null: all)
+source_size: null  # [w,h] for labels that have neither sizes nor images (null: none)
+keep_difficult: false  # keep VOC's difficult boxes
+model: yolov5  # a preset, or the path of your model file
+strides: null  # [8,16,32], where they cannot be worked out from the file (null: the model's)
+k: null  # anchors in total, up to 256 (null: the model's)
+img_size: null  # 640, or [640,384] (null: the model's)
+resize: null  # letterbox, stretch or none (null: the model's)
+tile: null  # images are cut into tiles of this size first: a tile gives the scale, and caps a box's sides. Smaller images count as padded to a tile (null: none)
+objective: null  # ratio, levels or iou (null: the model's)
+thr: 4.0  # a box matches an anchor when both sides are within this factor: YOLOv5's anchor_t
+gen: 1000  # the most generations to run; 0 gives the clustering
+seed: 0  # the seed of the search's random numbers
+cluster: whiten  # or iou, normalized
+evolve: memetic  # or classic
+min_bpr: 0.98  # the recall that anchors should reach
+min_gain: 0.25  # the gain in fitness that is worth new anchors; null leaves the verdict to recall alone
+ceiling: false  # prove an upper bound on the fitness of any k anchors
+backend: numpy  # or oneflow: what validation scores with
+tracking: mlflow  # none logs nothing

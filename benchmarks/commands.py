@@ -57,7 +57,7 @@ class Bench:
         params.write_text("\n".join([f"data: {data}", *rest]))
         seconds = []
         for _ in range(runs):
-            shutil.rmtree(self.folder / "work", ignore_errors=True)
+            shutil.rmtree(self.folder / ".anchorfit/work", ignore_errors=True)
             seconds.append(self.ours("dvc repro --force", 1))
         return median(seconds), self.ours("dvc repro")
 

@@ -1,8 +1,5 @@
-"""work/sizes -> work/centres: k-means."""
+"""Sizes to k-means centres."""
 
-from numpy import ndarray
+import anchorfit
 
-from anchorfit.dvc_project.workspace import load, run_stage, save
-from anchorfit.stages.cluster import cluster
-
-run_stage(lambda plan: save("centres", cluster(load("sizes", ndarray), plan)))
+anchorfit.run_stage("cluster")

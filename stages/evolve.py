@@ -1,8 +1,5 @@
-"""work/sizes and work/centres -> work/fit: the evolved anchors."""
+"""Centres to evolved anchors."""
 
-from numpy import ndarray
+import anchorfit
 
-from anchorfit.dvc_project.workspace import load, run_stage, save
-from anchorfit.stages.evolve import evolve
-
-run_stage(lambda plan: save("fit", evolve(load("sizes", ndarray), load("centres", ndarray), plan)))
+anchorfit.run_stage("evolve")

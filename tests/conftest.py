@@ -1,4 +1,5 @@
 import os
+import subprocess
 import sys
 from pathlib import Path
 
@@ -6,6 +7,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from anchorfit.cli.main import main
+from support import ROOT, shell
 
 settings.register_profile(
     "quick", max_examples=40, deadline=None, derandomize=True, database=None, suppress_health_check=list(HealthCheck)
@@ -29,9 +31,26 @@ def cli(monkeypatch, capsys):
     """The command, in this process and without MLflow: (exit status, stdout, stderr)."""
 
     def run(*words):
-        untracked = ["tracking=none"] * (words[0] in ("fit", "check"))
+        untracked = ["tracking=none"] if words[0] in ("fit", "check") else []
         monkeypatch.setattr(sys, "argv", ["anchorfit", *map(str, words), *untracked])
         capsys.readouterr()
         return main(), *capsys.readouterr()
 
+    return run
+
+
+@pytest.fixture(scope="session")
+def first_release(tmp_path_factory):
+    """Runs a command with release 0.1.0 in place of this code. `anchorfit` is that release's command."""
+    archive = subprocess.run(["git", "-C", ROOT, "archive", "9d4b523"], capture_output=True, check=False)
+    if archive.returncode:
+        pytest.skip("the history that holds release 0.1.0 is not here")
+    folder = tmp_path_factory.mktemp("release")
+    subprocess.run(["tar", "-x", "-C", folder], input=archive.stdout, check=True)
+    program = [sys.executable, "-c", "from anchorfit.fronts.cli import main; raise SystemExit(main())"]
+
+    def run(name, *words):
+        return shell(*(program if name == "anchorfit" else [name]), *words, PYTHONPATH=str(folder / "pipeline"))
+
+    assert run("anchorfit", "--version") == "anchorfit 0.1.0\n"
     return run

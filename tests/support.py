@@ -3,6 +3,7 @@
 import io
 import json
 import os
+import re
 import signal
 import socket
 import subprocess
@@ -139,6 +140,24 @@ def written(out="out"):
     """The rows of anchors.yaml, and metrics.json."""
     rows = yaml.safe_load(Path(out, "anchors.yaml").read_text())["anchors"]
     return rows, json.loads(Path(out, "metrics.json").read_text())
+
+
+def contents(folder="out"):
+    """The bytes of the files below a folder, by path, without the ledgers."""
+    paths = [path for path in Path(folder).rglob("*") if path.is_file() and path.name != ".anchorfit-files"]
+    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in paths}
+
+
+def set_params(**values):
+    text = Path("params.yaml").read_text()
+    for key, value in values.items():
+        text = re.sub(rf"(?m)^{key}:.*", f"{key}: {value}", text)
+    put("params.yaml", text)
+
+
+def repro(**env):
+    """The stages that `dvc repro` ran."""
+    return re.findall(r"Running stage '(\w+)'", shell("dvc", "repro", **env))
 
 
 def shell(*command, status=0, cwd=None, **env):

@@ -6,15 +6,12 @@ from pathlib import Path
 import lxml.html
 import numpy as np
 import pytest
-import yaml
 
 import anchorfit
-from anchorfit.core.settings import Settings
 from anchorfit.report.sweep import knee
 from support import (
     MODEL_CFG,
     MODEL_YAML,
-    ROOT,
     SHARED,
     cloud,
     images_of,
@@ -112,38 +109,6 @@ def test_any_path_serves(cli, name):
     assert written(f"{name} out")[1]["boxes"] == 40
     assert cli("fit", "-m", name, "gen=0,1")[0] == 0
     assert cli("fit", f"data={name}")[0] == 0
-
-
-def test_params_override_conf_and_the_command_line_both(cli):
-    put(
-        "conf/config.yaml",
-        (ROOT / "conf/config.yaml").read_text().replace("k: null", "k: 3").replace("seed: 0", "seed: 7"),
-    )
-    put("params.yaml", "k: 6\nthr: 3\ntrain: {lr: 0.1}\n")
-    config = yaml.safe_load(cli("fit", "--cfg", "job", "thr=5")[1])
-    assert (config["seed"], config["k"], config["thr"]) == (7, 6, 5)
-    put("params.yaml", "kk: 6\n")
-    assert "params.yaml: unknown key kk" in cli("fit")[2]
-
-
-def test_another_programs_params_are_not_taken(cli):
-    put("params.yaml", "k: 6\nlr: 0.1\n")
-    _, out, err = cli("fit", "--cfg", "job")
-    assert (yaml.safe_load(out)["k"], "was not read" in err) == (None, True)
-
-
-def test_the_three_lists_of_defaults_agree():
-    conf, params = (yaml.safe_load((ROOT / name).read_text()) for name in ("conf/config.yaml", "params.yaml"))
-    assert {key: conf[key] for key in conf.keys() - {"defaults", "hydra"}} == asdict(Settings())
-    assert params.keys() == asdict(Settings()).keys() - {"out"}
-
-
-def test_users_files_are_never_overwritten(cli):
-    put("m.yaml", MODEL_YAML)
-    put("other/m.yaml", "mine")
-    assert "holds the model file" in cli("fit", "model=m.yaml", "out=.")[2]
-    assert "is not from anchorfit" in cli("fit", "model=m.yaml", "out=other")[2]
-    assert (Path("m.yaml").read_text(), Path("other/m.yaml").read_text()) == (MODEL_YAML, "mine")
 
 
 def test_outputs_in_a_dataset_are_not_read_as_labels(cli):

@@ -13,14 +13,9 @@ from hypothesis import strategies as st
 from anchorfit import InputError
 from anchorfit.core.ledger import digest
 from anchorfit.core.outputs import LEDGER, remove_jobs, write_files, written_files
-from support import put
+from support import contents, put
 
 OUT = Path("out")
-
-
-def contents(folder=OUT):
-    paths = [path for path in Path(folder).rglob("*") if path.is_file() and path.name != LEDGER]
-    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in paths}
 
 
 def test_stale_files_go_unless_they_were_edited():
@@ -34,9 +29,9 @@ def test_stale_files_go_unless_they_were_edited():
 
 def test_an_input_is_neither_replaced_nor_removed():
     write_files({"m.yaml": b"1"}, OUT)
-    with pytest.raises(InputError, match="input of this run"):
-        write_files({"m.yaml": b"2"}, OUT, [Path("out/m.yaml").absolute()])
-    write_files({"a": b"2"}, OUT, [Path("out/m.yaml")])
+    with pytest.raises(InputError, match="holds the model file"):
+        write_files({"m.yaml": b"2"}, OUT, {Path("out/m.yaml").absolute(): "model"})
+    write_files({"a": b"2"}, OUT, {Path("out/m.yaml"): "model"})
     assert contents() == {"a": b"2", "m.yaml": b"1"}
 
 
@@ -84,13 +79,13 @@ def test_a_run_that_is_stopped_at_any_write_disowns_no_file(monkeypatch):
 
 
 def test_only_a_sweeps_own_job_folders_are_removed():
-    for name in ("0", "1", "2"):
+    for name in ("0", "1"):
         write_files({"a": b"1"}, OUT / name, job=True)
     write_files({"a": b"1"}, OUT / "another run")
     shutil.copytree("out/0", "out/best")
     put("out/1/notes", "mine")
-    remove_jobs(OUT, but=["2"])
-    assert contents().keys() == {"1/notes", "2/a", "best/a", "another run/a"}
+    remove_jobs(OUT)
+    assert contents().keys() == {"1/notes", "best/a", "another run/a"}
     assert not Path("out/0").exists()
 
 

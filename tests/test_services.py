@@ -53,6 +53,33 @@ def test_a_sweep_on_ray_logs_to_a_server(monkeypatch):
     assert not any(b"s3cret" in path.read_bytes() for path in Path().rglob("*") if path.is_file())
 
 
+@pytest.mark.ray
+@pytest.mark.parametrize(
+    ("words", "variable"),
+    [
+        ("hydra/launcher=ray", ""),
+        ("hydra/launcher=ray", "local"),
+        *((f"hydra/launcher=ray hydra.launcher.ray.init.address={a}", "") for a in ("auto", "local", "local://", "''")),
+        ("hydra/launcher=ray hydra.launcher.ray.init.address=auto", "local"),
+        ("hydra/launcher=ray hydra.launcher.ray.init.address=${oc.env:RAY_ADDRESS}", "local"),
+        ("hydra/launcher=ray_aws", ""),
+    ],
+)
+def test_ray_is_joined_and_never_started(cli, monkeypatch, tmp_path, words, variable):
+    def tripwire(*_, **__):
+        pytest.fail("Ray went on to start or join something")
+
+    # Should the refusal break, these fail the test before any node is started or any host is contacted.
+    monkeypatch.setattr("ray._private.parameter.RayParams.__init__", tripwire)
+    monkeypatch.setattr("ray._private.node.Node.__init__", tripwire)
+    monkeypatch.setattr("anchorfit.cli.sweep._launch", tripwire)
+    monkeypatch.setattr("ray._private.services._find_address_from_flag", lambda flag: set())  # other tests' clusters
+    for name, value in {"RAY_ADDRESS": variable, "RAY_TMPDIR": tmp_path / "ray", "HOME": tmp_path}.items():
+        monkeypatch.setenv(name, str(value))
+    status, _, err = cli("fit", "-m", "k=6,9", *words.split())
+    assert (status, err.count("\n"), "hydra/launcher=joblib" in err, Path("runs").exists()) == (2, 1, True, False)
+
+
 @pytest.mark.browser
 def test_the_walk_through_the_mlflow_ui():
     """With SCREENSHOTS set to a folder, this also takes the pictures in the docs."""

@@ -29,7 +29,7 @@ def test_a_fit_is_one_run(monkeypatch):
     assert metrics["fitness_thr4"] > metrics["fitness"]
     assert len(client.get_metric_history(run.info.run_id, "fitness_curve")) > 2
     logged = {artifact.path for artifact in client.list_artifacts(run.info.run_id)}
-    assert logged == {path.name for path in Path("out").iterdir()} - {"private.txt"}
+    assert logged == {path.name for path in Path("out").iterdir()} - {"private.txt", ".anchorfit-files"}
 
 
 def test_two_sweeps_at_once_on_a_new_store():

@@ -11,12 +11,13 @@ if TYPE_CHECKING:
     from anchorfit.api import ceiling, fit
     from anchorfit.core.boxes import Boxes
     from anchorfit.core.errors import InputError
+    from anchorfit.dvc_project.entry import run_stage
     from anchorfit.evaluate.metrics import Scores, score
     from anchorfit.readers.formats import read
     from anchorfit.search.task import Fit
 
-__version__ = "0.1.0"
-__all__ = ["Boxes", "Fit", "InputError", "Scores", "ceiling", "fit", "read", "score"]
+__version__ = "0.2.0"
+__all__ = ["Boxes", "Fit", "InputError", "Scores", "ceiling", "fit", "read", "run_stage", "score"]
 
 _HOMES = {
     "Boxes": "core.boxes",
@@ -26,6 +27,7 @@ _HOMES = {
     "ceiling": "api",
     "fit": "api",
     "read": "readers.formats",
+    "run_stage": "dvc_project.entry",
     "score": "evaluate.metrics",
 }
 

@@ -8,12 +8,13 @@ from typing import NoReturn
 from hydra._internal.utils import get_args_parser
 from hydra.types import RunMode
 
-from anchorfit.cli.config import as_settings, quoted, session
-from anchorfit.cli.job import examine, out_folder, plan_for
+from anchorfit.cli.job import examine, plan_for
 from anchorfit.core.errors import InputError
 from anchorfit.plan import Plan
-from anchorfit.report.summary import check_summary, fit_summary
-from anchorfit.stages.export import export, write
+from anchorfit.report.summary import check_summary
+from anchorfit.runner.config import as_settings, quoted, session
+from anchorfit.runner.destination import Destination, foreseen_files
+from anchorfit.runner.results import finish
 from anchorfit.stages.extract import extract, opened
 from anchorfit.stages.filter import in_input_pixels
 from anchorfit.tracking import record
@@ -68,16 +69,12 @@ def _data_and_overrides(args: Namespace) -> tuple[str | None, list[str]]:
 
 
 def _fit(plan: Plan, tracker: Tracker) -> int:
+    destination = Destination([plan.settings], tracker)
+    destination.check(foreseen_files(plan))
     run = record.begun(plan)
     with opened(plan.settings) as source:
         data = extract(source, plan.settings)
-    findings = examine(data, plan)
-    files = export(data, findings, plan)
-    out = out_folder(plan.settings)
-    write(files, out)
-    if plan.settings.tracking == "mlflow":
-        tracker.log(record.placed(record.finished(run, data, findings, files), out))
-    print(fit_summary(data, findings, plan, str(out)), flush=True)
+    finish(run, data, examine(data, plan), plan, destination)
     return 0
 
 

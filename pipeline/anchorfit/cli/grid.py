@@ -8,9 +8,9 @@ from itertools import product
 from hydra.core.override_parser.overrides_parser import OverridesParser
 from omegaconf import DictConfig, OmegaConf
 
-from anchorfit.cli.config import as_settings
 from anchorfit.core.errors import InputError
 from anchorfit.core.settings import KEYS, Settings
+from anchorfit.runner.config import as_settings
 
 MOST_JOBS = 100_000
 _NOT_SWEPT = ("out", "tracking")

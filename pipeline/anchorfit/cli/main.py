@@ -4,8 +4,8 @@ import sys
 from pathlib import Path
 
 from anchorfit import __version__
-from anchorfit.cli.program import as_program
 from anchorfit.core.errors import InputError
+from anchorfit.runner.program import as_program
 
 USAGE = """\
 anchorfit: check, fit and export anchor boxes for YOLOv2 to v7, one-yolov5 and darknet
@@ -14,7 +14,7 @@ usage:
   anchorfit fit DATA [key=value ...]       fit anchors, and write them with a report
   anchorfit fit DATA -m k=6,9,12 thr=3,4   sweep; or -m sweep=grid, methods or sizes
   anchorfit check DATA [key=value ...]     the verdict on the model's current anchors
-  anchorfit init [DIR]                     add the DVC pipeline to a project
+  anchorfit init [DIR]                     add the DVC pipeline to a project, or upgrade it
   anchorfit --version
 
 DATA is a dataset's folder, data.yaml or label file (YOLO, darknet, COCO, VOC, CVAT, LabelMe
@@ -32,7 +32,7 @@ keys:
   tracking=none    log nothing to MLflow
 `anchorfit fit --cfg job` lists every key, and `anchorfit fit --hydra-help` Hydra's flags.
 
-exit status: 0 done, 1 check says replace, 2 bad input or a failed job"""
+exit status: 0 done, 1 check says replace, 2 any failure"""
 
 
 def _dispatch(words: list[str]) -> int:

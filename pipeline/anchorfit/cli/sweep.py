@@ -4,7 +4,6 @@ A job only computes: it is sent its boxes and returns its files. So workers need
 credentials, and the store has one writer.
 """
 
-import os
 import sys
 import time
 from collections.abc import Iterator
@@ -18,14 +17,14 @@ from hydra._internal.hydra import Hydra
 from hydra.core.hydra_config import HydraConfig
 from hydra.core.plugins import Plugins
 from hydra.types import HydraContext, RunMode
-from omegaconf import DictConfig, open_dict
+from omegaconf import DictConfig
 
 from anchorfit import __version__
 from anchorfit.cli.grid import Point, expand
-from anchorfit.cli.job import examine, out_folder, plan_for
+from anchorfit.cli.job import examine, plan_for
+from anchorfit.cli.ray_cluster import join_cluster
 from anchorfit.core.boxes import Data
 from anchorfit.core.errors import InputError
-from anchorfit.core.files import write_atomically
 from anchorfit.core.progress import progress
 from anchorfit.core.settings import Settings
 from anchorfit.core.text import printable
@@ -33,49 +32,64 @@ from anchorfit.plan import Plan, make_plan
 from anchorfit.report.sentences import alarm, data_lines
 from anchorfit.report.sweep import Job, job_table, sweep_page, sweep_summary
 from anchorfit.report.tables import as_csv
-from anchorfit.stages.export import Files, check_out, export, write
+from anchorfit.runner.destination import Destination, foreseen_files
+from anchorfit.runner.program import explained
+from anchorfit.runner.results import Result, exported
 from anchorfit.stages.extract import READING_KEYS, extract, opened
 from anchorfit.tracking import record
 from anchorfit.tracking.tracker import Run, Tracker
 
 _Work = tuple[Plan, Data | InputError, str]
 _PARALLEL_BATCH = 64
+_PAGE, _TABLE = "sweep.html", "sweep.csv"
 
 
 def sweep(hydra: Hydra, name: str, overrides: list[str], tracker: Tracker) -> int:
     config = hydra.compose_config(name, overrides, RunMode.MULTIRUN)
     points = expand(config, overrides)
     plans = _plans([point.settings for point in points])
-    work = list(zip(plans, _datasets(plans), (point.label for point in points), strict=True))
-    out = out_folder(plans[0].settings)
-    folders = [out / point.folder(number, len(points)) for number, point in enumerate(points)]
+    folders = [point.folder(number, len(points)) for number, point in enumerate(points)]
+    destination = Destination([plan.settings for plan in plans], tracker)
+    destination.check([_PAGE, _TABLE])
     for plan, folder in zip(plans, folders, strict=True):
-        check_out(folder, plan.head, Path(plan.settings.model).expanduser())
-    log = tracker.log if plans[0].settings.tracking == "mlflow" else lambda run: None
-    title = f"sweep {' '.join(points[0].varied)} {time.strftime('%Y-%m-%d %H:%M:%S')}"
-    values = {f"sweep.{key}": ",".join(dict.fromkeys(p.varied[key] for p in points)) for key in points[0].varied}
-    parent = Run(title, values, {"version": __version__, "sweep": title}, out=str(out.absolute()), role="open")
-    log(parent)
+        destination.check(foreseen_files(plan), folder)
+    join_cluster(config.hydra.launcher)
+    work = list(zip(plans, _datasets(plans), (point.label for point in points), strict=True))
+    parent = _parent_run(points, destination.folder)
+    destination.log(parent)
     jobs = []
-    results = progress(_launch(hydra, config, points, work), "sweeping", "jobs", len(points))
-    for number, (run, files) in enumerate(results):
-        run.tags["sweep"] = title
-        try:
-            write(files, folders[number])
-        except (InputError, OSError) as error:
-            _fail(run, error)
-        log(record.placed(run, out, folders[number].name))
-        if failed := run.status == "FAILED":
-            print(printable(f"anchorfit: job {number} ({run.name}) failed: {run.tags['error']}"), file=sys.stderr)
-        metrics = {} if failed else {**run.metrics, "verdict": run.tags["verdict"]}
+    for number, result in enumerate(progress(_launch(hydra, config, points, work), "sweeping", "jobs", len(points))):
+        if number == 0:
+            destination.write({})  # the earlier results stay until there are new ones
+        result.run.tags["sweep"] = parent.name
+        metrics = _deliver(result, destination, folders[number], number)
         jobs.append(Job(number, points[number].varied, asdict(plans[number].settings), metrics))
-    files = {"sweep.html": sweep_page(jobs), "sweep.csv": as_csv(job_table(jobs))}
-    for file, content in files.items():
-        write_atomically(out / file, content or b"")
+    files = {_PAGE: sweep_page(jobs), _TABLE: as_csv(job_table(jobs))}
     failures = sum(not job.metrics for job in jobs)
-    log(replace(parent, role="close", params={}, files=list(files), status="FAILED" if failures else "FINISHED"))
-    print(_closing_words(work, jobs, out), flush=True)
+    closing = replace(parent, role="close", params={}, files=list(files), status="FAILED" if failures else "FINISHED")
+    destination.deliver_overview(closing, files)
+    print(_closing_words(work, jobs, destination.folder), flush=True)
     return 2 if failures else 0
+
+
+def _parent_run(points: list[Point], out: Path) -> Run:
+    swept = points[0].varied
+    title = f"sweep {' '.join(swept)} {time.strftime('%Y-%m-%d %H:%M:%S')}"
+    values = {f"sweep.{key}": ",".join(dict.fromkeys(point.varied[key] for point in points)) for key in swept}
+    return Run(title, values, {"version": __version__, "sweep": title}, out=str(out.absolute()), role="open")
+
+
+def _deliver(result: Result, destination: Destination, folder: str, number: int) -> dict[str, Any]:
+    """Returns the job's metrics, or none if it failed."""
+    run = result.run
+    try:
+        destination.deliver(run, result.files, folder)
+    except (InputError, OSError) as error:
+        destination.deliver(record.failed(run, explained(error)), {}, folder)
+    if run.status == "FAILED":
+        print(printable(f"anchorfit: job {number} ({run.name}) failed: {run.tags['error']}"), file=sys.stderr)
+        return {}
+    return {**run.metrics, "verdict": run.tags["verdict"]}
 
 
 def _plans(jobs: list[Settings]) -> list[Plan]:
@@ -113,13 +127,9 @@ def _datasets(plans: list[Plan]) -> list[Data | InputError]:
     return [read[key] for key in keys]
 
 
-def _launch(hydra: Hydra, config: DictConfig, points: list[Point], work: list[_Work]) -> Iterator[tuple[Run, Files]]:
+def _launch(hydra: Hydra, config: DictConfig, points: list[Point], work: list[_Work]) -> Iterator[Result]:
     """In batches, so that results are kept as they come and memory stays steady."""
     target = config.hydra.launcher._target_
-    if target.endswith("RayLauncher"):
-        os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")
-        with open_dict(config):  # the launcher's own default is refused by a cluster that is already up
-            config.hydra.launcher.ray.init.setdefault("object_store_memory", None)
     size = config.hydra.sweeper.max_batch_size or (1 if target.endswith("BasicLauncher") else _PARALLEL_BATCH)
     context = HydraContext(config_loader=hydra.config_loader, callbacks=Callbacks(config))
     context.callbacks.on_multirun_start(config=config, config_name=config.hydra.job.config_name)
@@ -130,28 +140,17 @@ def _launch(hydra: Hydra, config: DictConfig, points: list[Point], work: list[_W
     for start in range(0, len(points), size):
         batch.clear()
         batch.update(enumerate(work[start : start + size], start))
-        try:
-            returns = launcher.launch([point.overrides for point in points[start : start + size]], start)
-        except ConnectionError as error:
-            raise InputError(f"the launcher cannot reach its cluster: {' '.join(str(error).split())}") from None
+        returns = launcher.launch([point.overrides for point in points[start : start + size]], start)
         yield from (result.return_value for result in returns)
     context.callbacks.on_multirun_end(config=config, config_name=config.hydra.job.config_name)
 
 
-def _compute(batch: dict[int, _Work], config: Any) -> tuple[Run, Files]:
+def _compute(batch: dict[int, _Work], config: Any) -> Result:
     plan, data, label = batch[HydraConfig.get().job.num]
     run = record.begun(plan, label)
     try:
         if isinstance(data, InputError):
             raise data
-        findings = examine(data, plan)
-        files = export(data, findings, plan)
+        return exported(run, data, examine(data, plan), plan)
     except Exception as error:  # whatever stops one job must not stop the others
-        return _fail(run, error), {}
-    return record.finished(run, data, findings, files), files
-
-
-def _fail(run: Run, error: Exception) -> Run:
-    run.status, run.files = "FAILED", []
-    run.tags["error"] = str(error) if isinstance(error, InputError | OSError) else repr(error)
-    return run
+        return Result(record.failed(run, explained(error)), {})

@@ -2,6 +2,7 @@
 
 import os
 import secrets
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -40,11 +41,14 @@ def as_text(path: str, data: bytes) -> str:
     return data.decode("utf-8", "backslashreplace").removeprefix("\ufeff")
 
 
-def parse_yaml(path: str, text: str) -> Any:
-    """Plain data only, and only after checking what it would grow to with its aliases expanded."""
+def parse_yaml(path: str, text: str, load: Callable[[str], Any] | None = None) -> Any:
+    """Plain data only, and only after checking what it would grow to with its aliases expanded.
+
+    It is read as YAML 1.1, as the trainers read it, unless `load` does the reading.
+    """
     try:
         _check_growth(path, text)
-        return yaml.load(text, yaml.CSafeLoader)
+        return load(text) if load else yaml.load(text, yaml.CSafeLoader)
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else None
         raise FileError(path, f"is not valid YAML: {error.problem}", line) from None

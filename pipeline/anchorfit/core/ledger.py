@@ -70,7 +70,7 @@ class Ledger:
         new = {name: [digest(content)] for name, content in files.items()}
         self.digests = {name: self.digests[name] for name in old}
         for name in new:
-            self.digests[name] = self.digests.get(name, []) + new[name]
+            self.digests[name] = sorted({*self.digests.get(name, []), *new[name]})
         self._save()
         for name in old - files.keys():
             self._remove(name)
@@ -80,11 +80,8 @@ class Ledger:
         self._save()
 
     def _save(self) -> None:
-        if self.digests:
-            content = json.dumps({"files": self.digests, "job": self.job}, indent=1, sort_keys=True)
-            write_atomically(self.folder / self.file, f"{content}\n".encode())
-        else:
-            (self.folder / self.file).unlink(missing_ok=True)
+        content = json.dumps({"files": self.digests, "job": self.job}, indent=1, sort_keys=True)
+        write_atomically(self.folder / self.file, f"{content}\n".encode())
 
     def _remove(self, name: str) -> None:
         """The file, and the subfolders that this leaves empty."""

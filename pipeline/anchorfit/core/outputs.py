@@ -4,7 +4,7 @@ import os
 import re
 import sys
 import tempfile
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from anchorfit.core.errors import InputError
@@ -14,6 +14,9 @@ from anchorfit.core.text import printable
 LEDGER = ".anchorfit-files"
 Files = dict[str, bytes]
 """Contents, by path in the output folder, with `/` between its parts."""
+Inputs = Mapping[Path, str]
+"""The files that a run reads, each with the setting that names it."""
+_NO_INPUTS: Inputs = {}
 
 # Release 0.1.0 kept no ledger. Its files are known by name, and tables, which could be labels, by their header.
 _OLD_RUN = {
@@ -35,7 +38,7 @@ def written_files(folder: str | Path) -> set[str]:
     return Ledger.read(Path(folder), LEDGER).unchanged() | set(_from_first_release(Path(folder)))
 
 
-def check_writable(folder: Path, names: Iterable[str], inputs: Collection[Path] = ()) -> None:
+def check_writable(folder: Path, names: Iterable[str], inputs: Inputs = _NO_INPUTS) -> None:
     """Refuse, unless writing `names` to `folder` would harm neither a user's file nor one of the run's `inputs`."""
     nearest = next(path for path in (folder, *folder.absolute().parents) if os.path.lexists(path))
     if not nearest.is_dir():
@@ -43,41 +46,44 @@ def check_writable(folder: Path, names: Iterable[str], inputs: Collection[Path] 
     ours = written_files(folder)
     for name in names:
         path = folder / name
-        if _is_among(path, inputs):
-            raise InputError(f"{path} is an input of this run, and is never changed: choose another out")
+        if key := _input_key(path, inputs):
+            raise InputError(f"out={folder} holds the {key} file {name}, which is never changed: choose another folder")
         if not lies_inside(folder, name):
             raise InputError(f"a link or a file is in the way of {path}: move it, or choose another out")
         if path.exists() and name not in ours:
             raise InputError(f"{path} is not from anchorfit, or was changed since: move it, or choose another out")
 
 
-def write_files(files: Mapping[str, bytes], folder: Path, inputs: Collection[Path] = (), job: bool = False) -> None:
+def write_files(files: Mapping[str, bytes], folder: Path, inputs: Inputs = _NO_INPUTS, job: bool = False) -> None:
     """Make `files` the only files of anchorfit's in `folder`, or refuse before anything is changed.
 
     What an earlier run left there is removed, unless it was changed since or is among `inputs`, the files
     that this run read. `job` marks the folder as a sweep job's, for `remove_jobs`.
     """
     check_writable(folder, files, inputs)
-    _set_aside(folder, [name for name in _from_first_release(folder) if not _is_among(folder / name, inputs)])
+    _set_aside(folder, [name for name in _from_first_release(folder) if not _input_key(folder / name, inputs)])
     ledger = Ledger.read(folder, LEDGER)
     ledger.job = folder.name if job else None
     for name in ledger.unchanged():
-        if _is_among(folder / name, inputs):
+        if _input_key(folder / name, inputs):
             del ledger.digests[name]
     ledger.replace_all(files)
 
 
-def remove_jobs(folder: Path, inputs: Collection[Path] = (), but: Collection[str] = ()) -> None:
+def remove_jobs(folder: Path, inputs: Inputs = _NO_INPUTS) -> None:
     """Remove the files of an earlier sweep's jobs. A job's folder that was renamed or copied is the user's."""
     for sub in folder.iterdir():
-        if sub.name not in but and not sub.is_symlink() and Ledger.read(sub, LEDGER).job == sub.name:
+        if not sub.is_symlink() and Ledger.read(sub, LEDGER).job == sub.name:
             write_files({}, sub, inputs)
-            if not os.listdir(sub):
+            if os.listdir(sub) == [LEDGER]:
+                (sub / LEDGER).unlink()
                 sub.rmdir()
 
 
-def _is_among(path: Path, inputs: Collection[Path]) -> bool:
-    return os.path.exists(path) and any(os.path.exists(other) and path.samefile(other) for other in inputs)
+def _input_key(path: Path, inputs: Inputs) -> str | None:
+    if not os.path.exists(path):
+        return None
+    return next((key for other, key in inputs.items() if os.path.exists(other) and path.samefile(other)), None)
 
 
 def _start(folder: Path, name: str) -> bytes | None:

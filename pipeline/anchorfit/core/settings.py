@@ -1,125 +1,154 @@
-"""Every setting, its type and the values that it may take."""
+"""Every setting, declared once. After a change here, run `python tools/generate.py`."""
 
 import difflib
 import math
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, fields
-from numbers import Integral, Real
+from collections.abc import Mapping
+from dataclasses import dataclass, field, fields
 from typing import Any
 
 from anchorfit.core.errors import InputError
-from anchorfit.core.geometry import RESIZES, Size, pair
+from anchorfit.core.geometry import RESIZES, Size
+from anchorfit.core.rules import NAMES, PATH, SHARE, SIZE, SWITCH, TEXT, Rule, choice, list_of, number, whole
+
+STAGES = ("extract", "filter", "cluster", "evolve", "validate", "export")
+
+
+@dataclass(frozen=True)
+class Declaration:
+    default: Any
+    rule: Rule
+    stages: tuple[str, ...]
+    """The DVC stages that read the setting. Export need not be named: it logs every setting."""
+    meaning: str
+    """In Markdown, for the table in docs/settings.md."""
+    unset: str | None
+    """What null stands for, in that table. None when null is not allowed."""
+
+
+def setting(default: Any, rule: Rule, stages: tuple[str, ...], meaning: str, unset: str | None = None) -> Any:
+    return field(default=default, metadata={"declaration": Declaration(default, rule, stages, meaning, unset)})
+
+
+_EXTRACT = ("extract",)
+_FROM_FILTER = ("filter", "cluster", "evolve", "validate")
+_FROM_CLUSTER = ("cluster", "evolve", "validate")
+_SEARCH = ("cluster", "evolve")
+_EVOLVE = ("evolve",)
+_VALIDATE = ("validate",)
+_MODELS = "the model's"
 
 
 @dataclass(frozen=True)
 class Settings:
     """The keys of docs/settings.md. None means "from the model" where the model has a say."""
 
-    data: str | None = None
-    split: str = "train"
-    format: str | None = None
-    classes: list[str | int] | None = None
-    source_size: Size | None = None
-    keep_difficult: bool = False
-    model: str = "yolov5"
-    strides: list[int] | None = None
-    k: int | None = None
-    img_size: Size | None = None
-    resize: str | None = None
-    tile: Size | None = None
-    objective: str | None = None
-    thr: float = 4.0
-    gen: int = 1000
-    seed: int = 0
-    cluster: str = "whiten"
-    evolve: str = "memetic"
-    min_bpr: float = 0.98
-    min_gain: float | None = 0.25
-    ceiling: bool = False
-    backend: str = "numpy"
-    out: str | None = None
-    tracking: str = "mlflow"
+    data: str | None = setting(
+        None, PATH, _EXTRACT, "DATA: a folder, data.yaml or label file ([formats](formats.md))", unset="the sample"
+    )
+    split: str = setting("train", TEXT, _EXTRACT, "or `val`, `test`, `all`. A dataset without splits is read whole")
+    format: str | None = setting(
+        None,
+        TEXT,
+        _EXTRACT,
+        "`yolo`, `coco`, `voc`, `cvat`, `labelme` or `csv`, for a folder that holds several",
+        unset="detected",
+    )
+    classes: list[str | int] | None = setting(
+        None,
+        NAMES,
+        _EXTRACT,
+        "`[cat,dog]`: fit and score on these only. YOLO classes may also go by index",
+        unset="all",
+    )
+    source_size: Size | None = setting(
+        None, SIZE, _EXTRACT, "`[w,h]` for labels that have neither sizes nor images", unset="none"
+    )
+    keep_difficult: bool = setting(False, SWITCH, _EXTRACT, "keep VOC's `difficult` boxes")
+    model: str = setting("yolov5", PATH, _EXTRACT, "a preset, or the path of your model file ([targets](targets.md))")
+    strides: list[int] | None = setting(
+        None,
+        list_of(whole(1).accepts, "[8,16,32]"),
+        _EXTRACT,
+        "`[8,16,32]`, where they cannot be worked out from the file",
+        unset=_MODELS,
+    )
+    k: int | None = setting(None, whole(1), _FROM_CLUSTER, "anchors in total, up to 256", unset=_MODELS)
+    img_size: Size | None = setting(None, SIZE, _FROM_FILTER, "`640`, or `[640,384]`", unset=_MODELS)
+    resize: str | None = setting(
+        None, choice(*RESIZES), _FROM_FILTER, "`letterbox`, `stretch` or `none`", unset=_MODELS
+    )
+    tile: Size | None = setting(
+        None,
+        SIZE,
+        _FROM_FILTER,
+        "images are cut into tiles of this size first: a tile gives the scale, and caps a box's sides. "
+        "Smaller images count as padded to a tile",
+        unset="none",
+    )
+    objective: str | None = setting(
+        None,
+        choice("ratio", "iou", "levels"),
+        _FROM_CLUSTER,
+        "`ratio`, `levels` or `iou` ([method](method.md))",
+        unset=_MODELS,
+    )
+    thr: float = setting(
+        4.0,
+        number(lambda value: 1 < value < math.inf, "above 1"),
+        _FROM_CLUSTER,
+        "a box matches an anchor when both sides are within this factor: YOLOv5's `anchor_t`",
+    )
+    gen: int = setting(1000, whole(0), _EVOLVE, "the most generations to run; 0 gives the clustering")
+    seed: int = setting(0, whole(0), _SEARCH, "the seed of the search's random numbers")
+    cluster: str = setting("whiten", choice("whiten", "iou", "normalized"), _SEARCH, "or `iou`, `normalized`")
+    evolve: str = setting("memetic", choice("memetic", "classic"), _EVOLVE, "or `classic`")
+    min_bpr: float = setting(0.98, SHARE, _FROM_CLUSTER, "the recall that anchors should reach")
+    min_gain: float | None = setting(
+        0.25,
+        SHARE,
+        _VALIDATE,
+        "the gain in fitness that is worth new anchors; "
+        "`null` leaves the [verdict](method.md#the-verdict) to recall alone",
+        unset="none",
+    )
+    ceiling: bool = setting(False, SWITCH, _VALIDATE, "prove an upper bound on the fitness of any `k` anchors")
+    backend: str = setting(
+        "numpy",
+        choice("numpy", "oneflow"),
+        _VALIDATE,
+        "or `oneflow`: what validation scores with ([API](api.md#oneflow))",
+    )
+    out: str | None = setting(
+        None, PATH, (), "always `out/` under DVC; a subfolder per job in a sweep", unset="a new folder in `runs/`"
+    )
+    tracking: str = setting("mlflow", choice("mlflow", "none"), (), "`none` logs nothing")
 
 
-KEYS = tuple(field.name for field in fields(Settings))
-_OPTIONAL = {field.name for field in fields(Settings) if field.default is None} | {"min_gain"}
-_Rule = tuple[Callable[[Any], object], str]
+DECLARED: dict[str, Declaration] = {each.name: each.metadata["declaration"] for each in fields(Settings)}
+KEYS = tuple(DECLARED)
 
 
-def _whole(least: int) -> _Rule:
-    def test(value: Any) -> bool:
-        return isinstance(value, Integral) and not isinstance(value, bool) and int(value) >= least
-
-    return test, f"give a whole number of {least} or more"
-
-
-def _number(test: Callable[[float], bool], wanted: str) -> _Rule:
-    def full(value: Any) -> bool:
-        return isinstance(value, Real) and not isinstance(value, bool) and test(float(value))
-
-    return full, f"give a number {wanted}"
-
-
-def _choice(*names: str) -> _Rule:
-    return lambda value: value in names, f"choose from {', '.join(names)}"
-
-
-def _list_of(test: Callable[[Any], object], example: str) -> _Rule:
-    def full(value: Any) -> object:
-        return isinstance(value, list | tuple) and value and all(map(test, value))
-
-    return full, f"give a list, such as {example}"
-
-
-_TEXT: _Rule = (lambda value: isinstance(value, str) and value, "give a name or a path")
-_SWITCH: _Rule = (lambda value: isinstance(value, bool), "give true or false")
-_SHARE = _number(lambda value: 0 <= value <= 1, "from 0 to 1")
-_SIZES = ("source_size", "img_size", "tile")
-_RULES: dict[str, _Rule] = {
-    **dict.fromkeys(("data", "split", "format", "model", "out"), _TEXT),
-    "classes": _list_of(lambda value: isinstance(value, str | Integral), "[cat,dog]"),
-    "keep_difficult": _SWITCH,
-    "strides": _list_of(_whole(1)[0], "[8,16,32]"),
-    "k": _whole(1),
-    "resize": _choice(*RESIZES),
-    "objective": _choice("ratio", "iou", "levels"),
-    "thr": _number(lambda value: 1 < value < math.inf, "above 1"),
-    "gen": _whole(0),
-    "seed": _whole(0),
-    "cluster": _choice("whiten", "iou", "normalized"),
-    "evolve": _choice("memetic", "classic"),
-    "min_bpr": _SHARE,
-    "min_gain": _SHARE,
-    "ceiling": _SWITCH,
-    "backend": _choice("numpy", "oneflow"),
-    "tracking": _choice("mlflow", "none"),
-}
+def keys_of(stage: str) -> list[str]:
+    """The settings that a DVC stage before export reads."""
+    return [key for key, declared in DECLARED.items() if stage in declared.stages]
 
 
 def check(**values: Any) -> None:
     """Refuse the first unknown key or value out of range."""
     for key, value in values.items():
-        if key not in KEYS:
+        if key not in DECLARED:
             near = difflib.get_close_matches(key.lower(), KEYS, n=1)
             hint = f"did you mean {near[0]}?" if near else f"the keys are {', '.join(KEYS)}"
             raise InputError(f"unknown key {key}: {hint}")
-        if value is None and key in _OPTIONAL:
+        declared = DECLARED[key]
+        if value is None and declared.unset:
             continue
-        if key in _SIZES:
-            pair(value, key)
-        elif not _RULES[key][0](value):
-            raise InputError(f"{key}={'null' if value is None else value}: {_RULES[key][1]}")
+        if not declared.rule.accepts(value):
+            raise InputError(f"{key}={'null' if value is None else value}: {declared.rule.advice}")
 
 
 def settings_from(values: Mapping[str, Any]) -> Settings:
     """Settings from YAML or command-line values, in which `2017` is a number and `cat` no list."""
-    typed = {str(key): value for key, value in values.items()}
-    for key, value in typed.items():
-        if _RULES.get(key) is _TEXT and type(value) is int:
-            typed[key] = str(value)
-        elif key in ("classes", "strides") and isinstance(value, str | int):
-            typed[key] = [value]
-        elif key == "thr" and type(value) is int:
-            typed[key] = float(value)
+    typed = {str(key): DECLARED[key].rule.tidy(value) if key in DECLARED else value for key, value in values.items()}
     check(**typed)
     return Settings(**typed)

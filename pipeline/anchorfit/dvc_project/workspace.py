@@ -1,7 +1,12 @@
-"""What DVC's stages hand to each other, in work/. The same content always gives the same bytes."""
+"""What DVC's stages hand to each other. The same content always gives the same bytes.
+
+DVC deletes and restores a stage's outputs without asking whose they are. So all of them lie in a hidden folder that
+is anchorfit's alone, and `out/`, where users keep files too, is a copy that DVC does not know of.
+"""
 
 import hashlib
 import io
+import shutil
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar
@@ -9,14 +14,12 @@ from typing import Any, TypeVar
 import msgspec
 import numpy as np
 
-from anchorfit.cli.program import as_program
 from anchorfit.core.files import write_atomically
 from anchorfit.core.settings import Settings, settings_from
-from anchorfit.detectors.head import Head
-from anchorfit.plan import Plan, make_plan
 
 Value = TypeVar("Value")
-WORK = Path("work")
+WORK = Path(".anchorfit/work")
+RESULTS = Path(".anchorfit/out")
 _NOTES = ".notes"
 
 
@@ -55,7 +58,7 @@ def stage_settings(again: bool = False) -> Settings:
     """Composed once for all stages, since starting Hydra takes longer than most of them."""
 
     def compose() -> Settings:
-        from anchorfit.cli.config import project_settings
+        from anchorfit.runner.config import project_settings
 
         return project_settings()
 
@@ -64,6 +67,13 @@ def stage_settings(again: bool = False) -> Settings:
     return settings_from(load(f"{_NOTES}/settings", dict))
 
 
-def run_stage(stage: Callable[[Plan], None]) -> None:
-    """Run one of the stages after extract, with the model that extract read."""
-    raise SystemExit(as_program(lambda: stage(make_plan(stage_settings(), load("model", Head)))))
+def save_results(files: dict[str, bytes]) -> None:
+    if RESULTS.exists():
+        shutil.rmtree(RESULTS)
+    for name, content in files.items():
+        write_atomically(RESULTS / name, content)
+
+
+def load_results() -> dict[str, bytes]:
+    """The files of the last export, or those that `dvc checkout` or `dvc exp apply` has put in their place."""
+    return {path.relative_to(RESULTS).as_posix(): path.read_bytes() for path in RESULTS.rglob("*") if path.is_file()}

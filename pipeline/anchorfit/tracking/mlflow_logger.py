@@ -120,7 +120,8 @@ def log_all(uri: str, lines: Iterable[str]) -> str:
         store.close()
     if failures:
         raise failures[0]
-    return f"logged {count} run{'s' * (count != 1)} to the experiment {store.name if store else ''}"
+    runs = "1 run" if count == 1 else f"{count} runs"
+    return f"logged {runs} to the experiment {store.name if store else ''}"
 
 
 def without_password(text: str, uri: str) -> str:

@@ -7,9 +7,9 @@ from pathlib import Path
 
 from anchorfit import __version__
 from anchorfit.core.boxes import Data
+from anchorfit.core.outputs import Files
 from anchorfit.evaluate.findings import Findings
 from anchorfit.plan import Plan
-from anchorfit.stages.export import Files
 from anchorfit.tracking.tracker import Run
 
 
@@ -28,7 +28,12 @@ def finished(run: Run, data: Data, findings: Findings, files: Files) -> Run:
     run.metrics = {key: value for key, value in metrics.items() if not isinstance(value, str)}
     run.tags |= {"fingerprint": data.fingerprint, "verdict": findings.verdict.word}
     run.curve, run.ended = findings.curve, time.time()
-    run.files = [name for name, content in files.items() if content is not None]
+    run.files = list(files)
+    return run
+
+
+def failed(run: Run, reason: str) -> Run:
+    run.status, run.files, run.tags["error"] = "FAILED", [], reason
     return run
 
 

@@ -20,11 +20,12 @@ from yaml import YAMLError
 
 from anchorfit.core.errors import FileError, InputError
 from anchorfit.core.files import SMALL_FILE, parse_yaml, read_text
-from anchorfit.core.settings import KEYS, Settings, check, settings_from
-from anchorfit.dvc_project.project import template
+from anchorfit.core.rules import NAMES, PATH
+from anchorfit.core.settings import DECLARED, KEYS, Settings, check, settings_from
+from anchorfit.runner.params import PARAMS, PLAIN_NUMBER, read_params
+from anchorfit.runner.template import template
 
-_PARAMS = "params.yaml"
-_PATH_KEYS = ("data", "model", "out")
+_QUOTED_OR_WORD = re.compile(r"""'(?:\\.|[^'])*'|"(?:\\.|[^"])*"|(?<![^\[,])\s*([\w.+-]+)\s*(?![^\],])""")
 
 
 def conf_folder() -> Path:
@@ -36,31 +37,48 @@ def conf_folder() -> Path:
 
 def _literal(value: Any) -> Any:
     """Text in which OmegaConf finds no interpolation."""
+    if isinstance(value, list):
+        return [_literal(item) for item in value]
     return re.sub(r"(\\*)\$\{", r"\1\1\\${", value) if isinstance(value, str) else value
 
 
 def _params() -> dict[str, Any]:
-    """The keys of ./params.yaml. Its sections are other stages' business."""
-    content = parse_yaml(_PARAMS, read_text(_PARAMS, SMALL_FILE)) if os.path.isfile(_PARAMS) else {}
-    if not isinstance(content or {}, dict):
-        raise FileError(_PARAMS, "must hold `key: value` lines")
-    values = {str(key): value for key, value in (content or {}).items() if not isinstance(value, dict)}
+    values = read_params(Path(PARAMS)) if os.path.isfile(PARAMS) else {}
     if (unknown := values.keys() - set(KEYS)) and conf_folder().parent != Path.cwd():
-        print(f"anchorfit: {_PARAMS} was not read, as {min(unknown)} is not a key of anchorfit's", file=sys.stderr)
+        print(f"anchorfit: {PARAMS} was not read, as {min(unknown)} is not a key of anchorfit's", file=sys.stderr)
         return {}
     try:
         check(**dict.fromkeys(unknown))
     except InputError as error:
-        raise FileError(_PARAMS, str(error)) from None
+        raise FileError(PARAMS, str(error)) from None
     return values
 
 
+def _defaults_lacking_in(conf: Path) -> dict[str, Any]:
+    """A project's conf/ may be older than some settings."""
+    path = str(conf / "config.yaml")
+    content = parse_yaml(path, read_text(path, SMALL_FILE)) if os.path.isfile(path) else None
+    if not isinstance(content, dict):
+        return {}
+    return {key: declared.default for key, declared in DECLARED.items() if key not in content}
+
+
+def _quoted_name(found: re.Match[str]) -> str:
+    word = found[1]
+    return f"'{word}'" if word and not PLAIN_NUMBER.fullmatch(word) else found[0]
+
+
 def quoted(override: str) -> str:
-    """An override as Hydra's grammar takes it: paths are text, whatever is in them."""
+    """An override as Hydra's grammar takes it: paths and class names are text, whatever is in them."""
     key, _, value = override.partition("=")
     if key.isidentifier() and key not in (*KEYS, "sweep"):
         check(**{key: value})
-    if key not in _PATH_KEYS or value[:1] in ("", "'", '"') or value == "null":
+    rule = DECLARED[key.lstrip("+")].rule if key.lstrip("+") in DECLARED else None
+    if rule is NAMES:
+        choices = re.split(r"((?:^|,)null(?=$|,(?![^\[]*\])))", value)  # outside a list, null is no name
+        choices[::2] = [_QUOTED_OR_WORD.sub(_quoted_name, part) for part in choices[::2]]
+        return f"{key}={''.join(choices)}"
+    if rule is not PATH or value[:1] in ("", "'", '"') or value == "null":
         return override
     paths = [value] if os.path.exists(value) or key == "out" else value.split(",")
     escaped = (re.sub(r"(\\*)('|$)", lambda m: 2 * m[1] + "\\'" * len(m[2]), _literal(path)) for path in paths)
@@ -70,12 +88,13 @@ def quoted(override: str) -> str:
 @contextmanager
 def session(data: str | None = None, conf: Path | None = None, extra: str | None = None) -> Iterator[Hydra]:
     """Hydra, with params.yaml and DATA in place, and with its errors turned into ours."""
-    values = _params() | ({} if data is None else {"data": data})
-    ConfigStore.instance().store("anchorfit_params", {key: _literal(value) for key, value in values.items()})
-    search_path = create_config_search_path(str((conf or conf_folder()).absolute()))
+    conf = conf or conf_folder()
+    values = _defaults_lacking_in(conf) | _params() | ({} if data is None else {"data": data})
+    search_path = create_config_search_path(str(conf.absolute()))
     if extra:
         search_path.append("command-line", f"file://{os.path.abspath(extra)}")
     try:
+        ConfigStore.instance().store("anchorfit_params", {key: _literal(value) for key, value in values.items()})
         yield Hydra.create_main_hydra2(task_name="anchorfit", config_search_path=search_path)
     except (HydraException, OmegaConfBaseException, YAMLError) as error:
         raise InputError(_one_line(error)) from None

@@ -1,0 +1,1 @@
+"""What the command and the DVC stages share: settings, exit status, and delivering results."""

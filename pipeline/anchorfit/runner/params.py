@@ -1,0 +1,51 @@
+"""params.yaml, read as DVC reads it: as YAML 1.2, in which `yes` is a word and `010` is ten."""
+
+import re
+from pathlib import Path
+from typing import Any
+
+from ruamel.yaml import YAML
+from ruamel.yaml.error import MarkedYAMLError
+from ruamel.yaml.nodes import MappingNode, ScalarNode, SequenceNode
+
+from anchorfit.core.errors import FileError
+from anchorfit.core.files import SMALL_FILE, parse_yaml, read_text
+from anchorfit.core.settings import DECLARED
+
+PARAMS = "params.yaml"
+PLAIN_NUMBER = re.compile(r"0|[1-9][0-9]*")
+"""The one kind of name that may stay a number: it reads back as it was typed, and may be a class's index."""
+_TEXT, _NULL = "tag:yaml.org,2002:str", "tag:yaml.org,2002:null"
+
+
+def read_params(path: Path) -> dict[str, Any]:
+    return parse_params(str(path), read_text(str(path), SMALL_FILE))
+
+
+def parse_params(path: str, text: str) -> dict[str, Any]:
+    """The file's top-level values. Its sections are other stages' business."""
+
+    def load(text: str) -> Any:
+        reader = YAML(typ="safe", pure=True)
+        try:
+            document = reader.compose(text)
+            if isinstance(document, MappingNode):
+                _keep_names_as_typed(document)
+            return document and reader.constructor.construct_document(document)
+        except MarkedYAMLError as error:
+            raise FileError(path, f"is not valid YAML: {error.problem}", error.problem_mark.line + 1) from None
+
+    content = parse_yaml(path, text, load) or {}
+    if not isinstance(content, dict):
+        raise FileError(path, "must hold `key: value` lines")
+    return {str(key): value for key, value in content.items() if not isinstance(value, dict)}
+
+
+def _keep_names_as_typed(document: MappingNode) -> None:
+    """The class `010` is not class 10, nor is the folder `2024-05-01` a date."""
+    for key, value in document.value:
+        declared = DECLARED.get(str(key.value))
+        if declared and declared.rule.textual and value.tag != _NULL:
+            for node in value.value if isinstance(value, SequenceNode) else [value]:
+                if isinstance(node, ScalarNode) and not PLAIN_NUMBER.fullmatch(node.value):
+                    node.tag = _TEXT
