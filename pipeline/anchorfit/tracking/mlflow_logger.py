@@ -9,7 +9,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Iterable
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote, unquote
@@ -89,7 +89,8 @@ class Store:
         try:
             client.log_batch(run_id, metrics, [Param(key, value) for key, value in run["params"].items()])
             for name in run["files"]:
-                client.log_artifact(run_id, os.path.join(run["out"], name), os.path.dirname(name) or None)
+                with suppress(FileNotFoundError):  # the sender was killed, and the next run has cleared its folder
+                    client.log_artifact(run_id, os.path.join(run["out"], name), os.path.dirname(name) or None)
             status = run["status"]
         finally:
             if run["role"] == "open":
