@@ -40,6 +40,14 @@ def test_params_override_conf_and_the_command_line_both(cli):
     assert "params.yaml: unknown key kk" in cli("fit")[2]
 
 
+def test_a_key_that_was_moved_to_another_file_of_conf_keeps_its_value(cli):
+    config = (ROOT / "conf/config.yaml").read_text().replace("seed: 0\n", "").replace("gen: 1000\n", "")
+    put("conf/config.yaml", config.replace("  - _self_", "  - mine\n  - _self_"))
+    put("conf/mine.yaml", "seed: 7\n")
+    config = yaml.safe_load(cli("fit", "--cfg", "job")[1])
+    assert (config["seed"], config["gen"]) == (7, 1000)
+
+
 def test_another_programs_params_are_not_taken(cli):
     put("params.yaml", "k: 6\nlr: 0.1\n")
     _, out, err = cli("fit", "--cfg", "job")

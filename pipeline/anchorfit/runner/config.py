@@ -54,13 +54,21 @@ def _params() -> dict[str, Any]:
     return values
 
 
-def _defaults_lacking_in(conf: Path) -> dict[str, Any]:
+def _store(values: dict[str, Any]) -> None:
+    ConfigStore.instance().store("anchorfit_params", {key: _literal(value) for key, value in values.items()})
+
+
+def _defaults_lacking_in(conf: Path, hydra: Hydra) -> dict[str, Any]:
     """A project's conf/ may be older than some settings."""
     path = str(conf / "config.yaml")
     content = parse_yaml(path, read_text(path, SMALL_FILE)) if os.path.isfile(path) else None
-    if not isinstance(content, dict):
+    if not isinstance(content, dict) or content.keys() >= set(KEYS):
         return {}
-    return {key: declared.default for key, declared in DECLARED.items() if key not in content}
+    try:  # the user may have moved keys into other files
+        present = hydra.compose_config("config", [], RunMode.RUN).keys()
+    except HydraException:  # it needs a choice from the command line
+        return {}
+    return {key: declared.default for key, declared in DECLARED.items() if key not in present}
 
 
 def _quoted_name(found: re.Match[str]) -> str:
@@ -89,13 +97,15 @@ def quoted(override: str) -> str:
 def session(data: str | None = None, conf: Path | None = None, extra: str | None = None) -> Iterator[Hydra]:
     """Hydra, with params.yaml and DATA in place, and with its errors turned into ours."""
     conf = conf or conf_folder()
-    values = _defaults_lacking_in(conf) | _params() | ({} if data is None else {"data": data})
+    values = _params() | ({} if data is None else {"data": data})
     search_path = create_config_search_path(str(conf.absolute()))
     if extra:
         search_path.append("command-line", f"file://{os.path.abspath(extra)}")
     try:
-        ConfigStore.instance().store("anchorfit_params", {key: _literal(value) for key, value in values.items()})
-        yield Hydra.create_main_hydra2(task_name="anchorfit", config_search_path=search_path)
+        hydra = Hydra.create_main_hydra2(task_name="anchorfit", config_search_path=search_path)
+        _store(values)
+        _store(_defaults_lacking_in(conf, hydra) | values)
+        yield hydra
     except (HydraException, OmegaConfBaseException, YAMLError) as error:
         raise InputError(_one_line(error)) from None
     finally:

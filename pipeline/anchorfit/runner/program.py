@@ -47,8 +47,8 @@ def explained(error: BaseException) -> str:
         return "out of memory"
     if isinstance(error, BrokenPipeError):
         return _CLOSED
-    if isinstance(error, OSError):
-        return f"{error.filename2 or error.filename or 'writing'}: {error.strerror or error}"
+    if isinstance(error, OSError) and error.strerror:
+        return f"{error.filename2 or error.filename or 'writing'}: {error.strerror}"
     detail = " ".join(str(error).split())
     return f"unexpected {type(error).__name__}: {detail} (PYTHONDEVMODE=1 shows where)"
 
