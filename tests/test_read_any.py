@@ -151,7 +151,9 @@ def test_a_folder_that_can_be_read_in_two_ways():
 
 def test_no_labels_at_all():
     picture("d/photos/a.jpg", (8, 8))
-    with pytest.raises(InputError, match=r"searched \., photos and saw 1 images and 0 possible label files"):
+    with pytest.raises(
+        InputError, match=r"searched that folder and photos, and saw 1 image and 0 possible label files"
+    ):
         read("d")
 
 

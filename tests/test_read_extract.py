@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from anchorfit.core.settings import Settings
-from anchorfit.readers.formats import locate
+from anchorfit.readers.source import locate
 from anchorfit.stages.extract import extract
 from support import picture, put
 

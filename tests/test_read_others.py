@@ -135,7 +135,7 @@ def test_csv_totals_are_no_box():
 
 def test_boxes_mostly_outside_their_image_raise_a_question():
     write_csv("d", [((100, 100), [("cat", 80, 80, 200, 200), ("cat", -1, 0, 50, 50)])])
-    assert read("d").notes[0].startswith("1 box(es) lay mostly outside")
+    assert "more than half of 1 box: are the image sizes right?" in read("d").notes[-1]
 
 
 def test_a_full_csv_beside_its_splits_is_not_counted_twice():

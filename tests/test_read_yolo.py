@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from PIL import Image
 
 from anchorfit import InputError, read
-from anchorfit.readers.images import image_size
+from anchorfit.readers.files.quick_reads import plain_image_size as image_size
 from support import picture, put, reasons, sizes
 
 BOX = "0 0.5 0.5 0.2 0.4\n"

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from anchorfit.core.errors import InputError
     from anchorfit.dvc_project.entry import run_stage
     from anchorfit.evaluate.metrics import Scores, score
-    from anchorfit.readers.formats import read
+    from anchorfit.readers.source import read
     from anchorfit.search.task import Fit
 
 __version__ = "0.2.0"
@@ -26,7 +26,7 @@ _HOMES = {
     "Scores": "evaluate.metrics",
     "ceiling": "api",
     "fit": "api",
-    "read": "readers.formats",
+    "read": "readers.source",
     "run_stage": "dvc_project.entry",
     "score": "evaluate.metrics",
 }

@@ -85,7 +85,7 @@ def check_anchor_order(m: Any) -> None:
 def _boxes(dataset: Any, img_size: int) -> tuple[Array, Array, Array]:
     """Sizes in input pixels, classes and image numbers of the valid boxes."""
     if isinstance(dataset, str | os.PathLike):
-        from anchorfit.readers.formats import read
+        from anchorfit.readers.source import read
 
         boxes = read(dataset)
         return boxes.resized(img_size), boxes.cls, boxes.image

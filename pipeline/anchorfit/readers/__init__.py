@@ -1,1 +1,1 @@
-"""Label files in, `Boxes` out. A format is one module, and one line in `formats.FORMATS`."""
+"""Label files in, `Boxes` out. A format is one module in `labels`, a signature, and a line in `formats.FORMATS`."""

@@ -1,64 +1,98 @@
-"""Where every reader puts what it finds, and the one place that decides which boxes are valid."""
+"""Where every reader puts the images, boxes and rejections that it finds."""
 
-import math
-import os
 import struct
 from array import array
-from collections import Counter
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
-from anchorfit.core.boxes import Boxes, Rejected, place_text
+from anchorfit.core.boxes import Rejected, place_text
+from anchorfit.core.errors import FileError
 from anchorfit.core.geometry import MAX_SIDE, Array
-from anchorfit.readers.images import image_size
-from anchorfit.readers.tree import Tree
+from anchorfit.readers.files.tree import Tree
+from anchorfit.readers.labels.numbers import number
 
-UNKNOWN_SIZE = "image of unknown size"
 NO_AREA = "a point or line, which has no area"
-_REASONS = ("", "not a finite number", "a side <= 0", UNKNOWN_SIZE, "outside its image", "duplicate")
-_COLUMNS = 8
-_ROW = struct.Struct(f"{_COLUMNS}d")
+_ROW = struct.Struct("7d")
+_COLUMNS = {"image": np.int32, "cls": np.int32, "place": np.int64, "low": np.float64, "high": np.float64}
+_MOST_PENDING = 2**20
+Layout = Literal["corners", "corner+size", "centre+size"]
 
 
-def number(value: Any) -> float:
-    """A number as a file may hold it, text and decimal comma included; NaN when it is none."""
-    try:
-        return float(value)
-    except (TypeError, ValueError, OverflowError):
-        return number(value.replace(",", ".")) if isinstance(value, str) and "," in value else math.nan
+class Rows(NamedTuple):
+    """Boxes by column. `low` is (N, 2) left and top, and `high` right and bottom."""
+
+    image: Array
+    cls: Array
+    place: Array
+    low: Array
+    high: Array
 
 
-def envelope(xs: Sequence[float], ys: Sequence[float]) -> tuple[float, float, float, float]:
-    if not xs or len(xs) != len(ys) or math.isnan(sum(xs) + sum(ys)):
-        return math.nan, math.nan, math.nan, math.nan
-    return min(xs), min(ys), max(xs), max(ys)
+class Lines(NamedTuple):
+    """Where some rows stand: each one's image, and its line in that image's label file."""
+
+    image: Array
+    line: Array
+
+    def at(self, which: Array) -> "Lines":
+        return Lines(self.image[which], self.line[which])
+
+
+@dataclass(frozen=True)
+class Spelling:
+    """How the files wrote the boxes from row `start` on, up to the next spelling."""
+
+    start: int
+    layout: Layout
+    shares: bool
+    """Whether the corners are shares of the image, and not yet pixels."""
 
 
 class Collector:
-    def __init__(
-        self, tree: Tree, format: str, names: list[str], source_size: tuple[int, int] | None, keep_difficult: bool
-    ) -> None:
-        self.tree, self.keep_difficult = tree, keep_difficult
-        self.names = list(names)
-        self.notes: Counter[str] = Counter()
-        self.rejected: list[Rejected] = []
-        self._format, self._source_size = format, source_size
-        self._classes = {name: index for index, name in reversed(list(enumerate(names)))}
-        self._files: list[str] = []
-        self._places: list[str] = []
-        self._sizes = array("d")
-        self._image_files: list[str] = []
-        self._rows = bytearray()
-        self._known: dict[str, dict[tuple[str, str], int]] = {}
-        self._path = self._split = ""
-        self._images_before = 0
+    """Boxes are kept as the files give them. `Source` then sizes the images and decides what is valid."""
 
-    def open(self, path: str, split: str = "") -> None:
-        """The file that the next images, boxes and rejections come from."""
-        self._path, self._split, self._images_before = path, split, len(self._sizes) // 2
-        self._files.append(self.tree.short(path))
+    def __init__(
+        self, tree: Tree, format: str, *, names: list[str], keep_difficult: bool, pose_values: int | None
+    ) -> None:
+        self.tree, self.format, self.keep_difficult, self.pose_values = tree, format, keep_difficult, pose_values
+        self.names = list(names)
+        self.notes: list[str] = []
+        self.files: list[str] = []
+        self.places: list[str] = []
+        self.spellings = [Spelling(0, "corners", shares=False)]
+        # By image: its label file, its name there, and its size, which is 0 where the file has none.
+        self.image_file = array("i")
+        self.image_names: list[str] = []
+        self.image_sizes = array("d")
+        self.image_paths: list[str] | None = None
+        """By image, once the reader itself has found and measured the image files; "" where there is none."""
+        self.faulty_images: set[int] = set()
+        self.rejected: list[tuple[int | None, Rejected]] = []
+        """Each with its image, if it has one."""
+        self.misfits: list[Rejected] = []
+        """Those of `rejected` that do not fit the format, as opposed to boxes that it marks as no objects."""
+        self._classes = {name: index for index, name in reversed(list(enumerate(names)))}
+        self._columns = {name: bytearray() for name in _COLUMNS}
+        self._pending = bytearray()
+
+    def open(self, path: str) -> None:
+        """The file that the next images come from."""
+        self.files.append(path)
+
+    def open_each(self, paths: list[str]) -> None:
+        """All the files of a split whose images have one each, so that an image's number is its file's."""
+        self.files = paths
+        self.image_file = array("i", range(len(paths)))
+        self.image_names = [""] * len(paths)
+        self.image_sizes = array("d", bytes(16 * len(paths)))
+
+    def spelled(self, layout: Layout, shares: bool = False) -> None:
+        """How the files write the next boxes. The reader still hands over corners."""
+        self._flush()
+        self.spellings.append(Spelling(len(self._columns["place"]) // 8, layout, shares))
 
     def cls(self, name: str) -> int:
         if name not in self._classes:
@@ -66,104 +100,68 @@ class Collector:
             self.names.append(name)
         return self._classes[name]
 
-    def numbered_cls(self, index: int) -> int:
-        """A class that the files give by index; one without a name is called by its number."""
-        self.names += map(str, range(len(self.names), index + 1))
-        return index
+    def classes(self, names: Sequence[str]) -> Array:
+        indexes = {name: self.cls(name.strip()) for name in dict.fromkeys(names)}
+        return np.fromiter(map(indexes.__getitem__, names), np.int32, len(names))
 
-    def image(self, width: Any, height: Any, *names: str) -> int:
-        """A new image. Without a usable size, that of the image file called one of `names` serves."""
-        size: tuple[float, float] | None = (number(width), number(height))
-        if not (size and 1 <= size[0] <= MAX_SIDE and 1 <= size[1] <= MAX_SIDE):
-            path = next(filter(None, (self.tree.image_for(self._path, name) for name in names)), None)
-            size = image_size(path) if path else None
-        self._sizes.extend(size or self._source_size or (math.nan, math.nan))
-        self._image_files.append(next(iter(names), ""))
-        return len(self._sizes) // 2 - 1
+    def reserve_numbered_classes(self, count: int) -> None:
+        """For files that give classes by index; one without a name is called by its number."""
+        self.names += map(str, range(len(self.names), count))
 
-    def shared_image(self, width: Any, height: Any, name: str) -> int | None:
-        """An image in a file of many. None when this file only repeats it from a split."""
-        if not name:
-            return self.image(width, height)
-        seen = self._known.setdefault(name, {})
-        here = (self._split, self._path.rpartition(os.sep)[0])
-        if self._split in ("", "trainval") and any(split not in ("", self._split) for split, _ in seen):
-            self.notes["images that a full label file repeats from its splits were counted once"] += 1
-            return None
-        # Two files of one split may share an image; two entries of one file never do.
-        if here not in seen or seen[here] >= self._images_before:
-            seen[here] = self.image(width, height, name)
-        return seen[here]
-
-    def size(self, image: int) -> tuple[float, float]:
-        return self._sizes[2 * image], self._sizes[2 * image + 1]
+    def image(self, name: str, width: Any = 0, height: Any = 0) -> int:
+        """A new image of the open file. Without a usable size, that of the image file serves."""
+        width, height = number(width), number(height)
+        self.image_sizes.extend((width, height) if 1 <= width <= MAX_SIDE and 1 <= height <= MAX_SIDE else (0, 0))
+        self.image_file.append(len(self.files) - 1)
+        self.image_names.append(name)
+        return len(self.image_names) - 1
 
     def box(self, image: int, cls: int, place: int, corners: Sequence[float]) -> None:
-        """`corners` are left, top, right and bottom in pixels, as they stand in the file."""
-        self._rows += _ROW.pack(len(self._files) - 1, image, cls, place, *corners)
+        """`corners` are left, top, right and bottom."""
+        self._pending += _ROW.pack(image, cls, place, *corners)
+        if len(self._pending) > _MOST_PENDING:
+            self._flush()
+
+    def boxes(self, lines: Lines, cls: Array, corners: Array) -> None:
+        """Many boxes at once; `corners` is (N, 4)."""
+        columns = Rows(lines.image, cls, lines.line, corners[:, :2], corners[:, 2:])
+        for (name, dtype), values in zip(_COLUMNS.items(), columns, strict=True):
+            self._columns[name] += values.astype(dtype, copy=False).tobytes()
 
     def place(self, text: str) -> int:
         """A number that stands for a place which is no plain number."""
-        self._places.append(text)
-        return -len(self._places)
+        self.places.append(text)
+        return -len(self.places)
 
-    def reject(self, place: int | None, cls: str, reason: str) -> None:
-        where = "" if place is None else place_text(self._format, self._places, place)
-        self.rejected.append(Rejected(self._files[-1], where, cls, reason))
+    def reject(self, image: int | None, place: int, cls: str, reason: str, *, misfit: bool = False) -> None:
+        """Leave out a row of an image, or else of the open file."""
+        file = self.files[-1 if image is None else self.image_file[image]]
+        row = Rejected(self.tree.short(file), place_text(self.format, self.places, place), cls, reason)
+        self.rejected.append((image, row))
+        if misfit:
+            self.misfits.append(row)
 
-    def finish(self, split: str) -> Boxes:
-        rows = np.frombuffer(self._rows).reshape(-1, _COLUMNS)
-        file, image, cls = (rows[:, column].astype(np.int32) for column in range(3))
-        place = rows[:, 3].astype(np.int64)
-        image_wh = np.frombuffer(self._sizes).reshape(-1, 2).take(image, axis=0)
-        with np.errstate(invalid="ignore", over="ignore"):
-            corner = np.maximum(rows[:, 4:6], 0)
-            wh = np.minimum(rows[:, 6:], image_wh) - corner
-            xy = corner + wh / 2
-            mostly_outside = 2 * wh[:, 0] * wh[:, 1] < (rows[:, 6] - rows[:, 4]) * (rows[:, 7] - rows[:, 5])
-            unknown = np.isnan(image_wh[:, 0])
-            faults = [
-                ~np.isfinite(rows[:, 4] + rows[:, 5] + rows[:, 6] + rows[:, 7]),
-                (rows[:, 6] <= rows[:, 4]) | (rows[:, 7] <= rows[:, 5]),
-                unknown,
-                (wh[:, 0] <= 0) | (wh[:, 1] <= 0),
-                _repeats(rows),
-            ]
-        fault = np.select(faults, np.arange(1, len(_REASONS), dtype=np.int8))
-        for i in np.flatnonzero(fault).tolist():
-            where = place_text(self._format, self._places, place[i])
-            self.rejected.append(Rejected(self._files[file[i]], where, self.names[cls[i]], _REASONS[fault[i]]))
-        self.rejected.sort(key=lambda row: (row.file, len(row.place), row.place))
-        keep = fault == 0
-        if cut := int(np.count_nonzero(keep & mostly_outside)):
-            self.notes["box(es) lay mostly outside their image and were clipped: are the image sizes right?"] = cut
-        columns = {"wh": wh, "xy": xy, "image_wh": image_wh, "cls": cls, "image": image, "file": file, "place": place}
-        notes = [f"{count:,} {note}" for note, count in self.notes.items()]
-        return Boxes(
-            **{name: values.compress(keep, axis=0) for name, values in columns.items()},
-            names=self.names,
-            files=self._files,
-            places=self._places,
-            rejected=self.rejected,
-            format=self._format,
-            split=split,
-            images=len(self._image_files),
-            image_files=self._image_files,
-            notes=notes,
-        )
+    def reject_all(self, lines: Lines, classes: Iterable[str], reason: str, *, misfit: bool = False) -> None:
+        for image, line, cls in zip(lines.image.tolist(), lines.line.tolist(), classes, strict=False):
+            self.reject(image, line, cls, reason, misfit=misfit)
+
+    def reject_file(self, image: int | None, error: FileError) -> None:
+        """A broken file that holds one image costs only that image."""
+        exists = self.tree.storage.is_file(error.file)
+        self.reject(image, self.place(str(error.line or "")), "", f"the file {error.reason}", misfit=exists)
+
+    def rows(self) -> Rows:
+        """All boxes, as views that the caller may overwrite to save memory. No box can be added while they live."""
+        self._flush()
+        image, cls, place, low, high = (np.frombuffer(self._columns[name], dtype) for name, dtype in _COLUMNS.items())
+        return Rows(image, cls, place, low.reshape(-1, 2), high.reshape(-1, 2))
+
+    def _flush(self) -> None:
+        pending, self._pending = np.frombuffer(self._pending).reshape(-1, 7), bytearray()
+        image, cls, place = pending.T[:3]
+        self.boxes(Lines(image, place), cls, pending[:, 3:])
 
 
-def _repeats(rows: Array) -> Array:
-    """Which rows have the image, class and corners of an earlier row."""
-    compared = [1, 2, 4, 5, 6, 7]
-    digest = np.zeros(len(rows), np.uint64)
-    for column in compared:
-        digest ^= (rows[:, column] + 0.0).view(np.uint64)
-        digest ^= digest >> np.uint64(31)
-        digest *= np.uint64(0x9E3779B97F4A7C15)
-    ordered = np.sort(digest)
-    suspects = np.flatnonzero(np.isin(digest, ordered[1:][ordered[1:] == ordered[:-1]]))
-    repeats = np.zeros(len(rows), bool)
-    repeats[suspects] = True
-    repeats[suspects[np.unique(rows[suspects][:, compared], axis=0, return_index=True)[1]]] = False
-    return repeats
+def blocks(start: int, stop: int) -> list[slice]:
+    """Rows are worked on some thousands at a time, which keeps them in the cache and needs no second copy."""
+    return [slice(first, min(first + 2**14, stop)) for first in range(start, stop, 2**14)]

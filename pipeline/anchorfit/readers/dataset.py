@@ -1,24 +1,17 @@
 """A dataset that has been found but not yet read, and its splits."""
 
-import os
-import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import lru_cache
 from typing import NamedTuple
 
-from anchorfit.core.errors import InputError
+from anchorfit.core.errors import FileError, InputError
+from anchorfit.core.progress import progress
 from anchorfit.readers.collector import Collector
-from anchorfit.readers.tree import Tree
+from anchorfit.readers.splits import SPLITS, UNSPLIT, split_name
 
-_SPLIT_WORDS = {
-    **dict.fromkeys(("train", "training"), "train"),
-    **dict.fromkeys(("val", "valid", "validation"), "val"),
-    **dict.fromkeys(("test", "testing"), "test"),
-    "trainval": "trainval",
-}
-UNSPLIT = ""
+PER_IMAGE = ("yolo", "darknet", "voc", "labelme", "kitti", "visdrone", "dota")
+"""The formats that have a label file for each image."""
 
 
 class Item(NamedTuple):
@@ -30,31 +23,59 @@ class Item(NamedTuple):
     """The part to read, of a file that holds several splits."""
 
 
+Reader = Callable[[list[Item], Collector], None]
+
+
+def one_by_one(read: Callable[[Item, Collector], None]) -> Reader:
+    """A split's reader, from that of one file. A broken file stops the run, unless it holds one image of many."""
+
+    def read_all(items: list[Item], into: Collector) -> None:
+        per_image = into.format in PER_IMAGE
+        for item in progress(items, "reading", "files") if per_image else items:
+            into.open(str(item.label))
+            try:
+                read(item, into)
+            except FileError as error:
+                if not per_image or len(items) == 1:
+                    raise
+                into.reject_file(None, error)
+
+    return read_all
+
+
 @dataclass
 class Dataset:
     format: str
     splits: dict[str, list[Item]]
-    read: Callable[[Item, Collector], None]
-    per_image: bool
-    """Whether a label file holds one image, so that a broken one costs only itself."""
     names: list[str] = field(default_factory=list)
     missing: dict[str, str] = field(default_factory=dict)
-    """Splits that are declared but not there, each with its message."""
+    """Splits that are declared but not all there, each with its message."""
     notes: list[str] = field(default_factory=list)
     description: str = ""
     """The data.yaml or .data file, if there is one."""
     declared_classes: int | None = None
+    pose_values: int | None = None
+    """How many numbers follow the box in a YOLO pose row, when data.yaml says."""
+    entries_found: int = 0
+    """How many of the folders and lists that the description names are there."""
+    lists: list[str] = field(default_factory=list)
+    """The lists of images that were used."""
+
+    def labels(self) -> list[str]:
+        return [item.label for items in self.splits.values() for item in items if item.label]
 
     def select(self, split: str) -> tuple[str, list[Item]]:
         """The split's real name and its items."""
         split = split_name(split)
         if split in self.missing:
             raise InputError(self.missing[split])
+        if split == "all" and "train" in self.missing:
+            raise InputError(self.missing["train"])
         if split in self.splits:
             return split, self.splits[split]
         if split == "train" and len(self.splits) == 1 and UNSPLIT not in self.splits:
             return next(iter(self.splits.items()))
-        if split == "all" or not self.splits.keys() & set(_SPLIT_WORDS.values()):
+        if split == "all" or not self.splits.keys() & SPLITS:
             # Files that may repeat the splits come last, so that their repeats can be skipped.
             order = sorted(self.splits, key=lambda name: name in (UNSPLIT, "trainval"))
             return "all", list(dict.fromkeys(item for name in order for item in self.splits[name]))
@@ -74,32 +95,3 @@ class Dataset:
                     covered.update(items)
                     outside.append(other)
         return outside
-
-
-def split_name(word: str) -> str:
-    return _SPLIT_WORDS.get(word.lower(), word.lower())
-
-
-@lru_cache(1024)
-def split_of(short_path: str) -> str:
-    """The last split word in a path: `annotations/instances_val2017.json` gives "val"."""
-    words = re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", short_path)
-    return next((split_name(word) for word in reversed(words) if word.lower() in _SPLIT_WORDS), UNSPLIT)
-
-
-def by_path(tree: Tree, items: Iterable[Item], per_image: bool) -> dict[str, list[Item]]:
-    """Group items by the split words in their paths; one image's file name says nothing."""
-    splits: dict[str, list[Item]] = {}
-    for item in items:
-        path = tree.short(item.label or item.image or "")
-        words = UNSPLIT if tree.is_file else path.rpartition(os.sep)[0] if per_image else path
-        splits.setdefault(split_of(words), []).append(item)
-    return splits
-
-
-def of_files(
-    format: str, tree: Tree, files: list[str], read: Callable[[Item, Collector], None], per_image: bool
-) -> Dataset | None:
-    """The dataset that these label files make, if there are any."""
-    splits = by_path(tree, map(Item, files), per_image)
-    return Dataset(format, splits, read, per_image) if files else None

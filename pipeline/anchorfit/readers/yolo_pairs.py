@@ -3,13 +3,13 @@
 import os
 from collections.abc import Iterator
 
-from anchorfit.core.files import DATASET_LABELS, read_text
-from anchorfit.readers.dataset import Item, split_of
-from anchorfit.readers.tree import Tree, image_stem, stem_and_suffix
+from anchorfit.core.files import DATASET_LABELS
+from anchorfit.readers.dataset import Item
+from anchorfit.readers.files.names import image_stem, is_side_file
+from anchorfit.readers.files.tree import Tree
+from anchorfit.readers.splits import SPLIT_WORDS, split_of
 
 _IMAGE_FOLDERS, _LABEL_FOLDERS = ("images", "jpegimages"), ("labels",)
-_NOT_LABELS = {"classes", "labels", "_darknet", "predefined_classes", "license", "readme", "requirements"}
-_NOT_LABELS |= {"train", "val", "valid", "test", "trainval"}
 
 
 def guesses(entry: str, bases: list[str]) -> Iterator[str]:
@@ -22,68 +22,98 @@ def guesses(entry: str, bases: list[str]) -> Iterator[str]:
         yield from (os.path.normpath(os.path.join(base, *parts[start:])) for base in bases)
 
 
+def expected_labels(image_folder: str) -> str:
+    """Where a trainer looks for the labels of these images."""
+    above, found, below = (image_folder + os.sep).rpartition(f"{os.sep}images{os.sep}")
+    return os.path.normpath(os.path.join(above, "labels", below)) if found else image_folder
+
+
 class Pairs:
     """A label lies beside its image, or at the same place under `labels` as it does under `images`."""
 
     def __init__(self, tree: Tree) -> None:
         self._tree = tree
-        self._folders: dict[str, dict[str, Item]] = {}
+        self._twins: dict[str, tuple[str, str]] = {}
+        self._folders: dict[str, list[Item]] = {}
+        self._by_stem: dict[str, dict[str, Item]] = {}
 
     def twin(self, folder: str) -> tuple[str, str]:
         """The image folder and the label folder, given either."""
+        if folder not in self._twins:
+            self._twins[folder] = self._find_twin(folder)
+        return self._twins[folder]
+
+    def _find_twin(self, folder: str) -> tuple[str, str]:
         parts = folder.split(os.sep)
         for depth in range(len(parts) - 1, 0, -1):
             name = parts[depth].lower()
             if name in _IMAGE_FOLDERS + _LABEL_FOLDERS:
                 above = os.sep.join(parts[:depth]) or os.sep
                 for other in _LABEL_FOLDERS if name in _IMAGE_FOLDERS else _IMAGE_FOLDERS:
-                    twin = os.path.join(self._tree.child(above, other), *parts[depth + 1 :])
-                    if os.path.isdir(twin):
+                    twin = os.sep.join([self._tree.child(above, other), *parts[depth + 1 :]])
+                    if self._tree.storage.is_dir(twin):
                         return (folder, twin) if name in _IMAGE_FOLDERS else (twin, folder)
                 break
         return folder, folder
 
-    def in_folder(self, folder: str) -> dict[str, Item]:
-        """By stem."""
+    def in_folder(self, folder: str) -> list[Item]:
         images, labels = self.twin(folder)
         if images not in self._folders:
             listing = self._tree.listing
             texts = listing(labels).files["txt"] or listing(images).files["txt"]
-            unused = {stem_and_suffix(path)[0]: path for path in texts}
-            found = {stem_and_suffix(path)[0]: path for path in reversed(listing(images).files["image"])}
-            items = {stem: Item(unused.pop(stem, None), path) for stem, path in reversed(found.items())}
-            bare = {stem.lower(): stem for stem, item in items.items() if not item.label} if unused else {}
-            for stem, path in unused.items():
-                if other := bare.pop(image_stem(stem).lower(), None):
-                    items[other] = Item(path, items[other].image)
-                elif stem.lower() not in _NOT_LABELS and not stem.lower().startswith("readme"):
-                    items[stem] = Item(path)
-            self._folders[images] = items
+            self._folders[images] = _paired(_by_stem(texts), _by_stem(listing(images).files["image"]))
         return self._folders[images]
+
+    def by_stem(self, folder: str) -> dict[str, Item]:
+        if folder not in self._by_stem:
+            paths = {item.image or item.label or "": item for item in self.in_folder(folder)}
+            self._by_stem[folder] = {os.path.basename(path).rpartition(".")[0]: item for path, item in paths.items()}
+        return self._by_stem[folder]
 
     def below(self, top: str) -> list[Item]:
         tops = dict.fromkeys(self.twin(top))
         folders = [folder for start in tops for folder in self._tree.folders(start)]
         unique = {self.twin(folder)[0]: folder for folder in folders}
-        return [item for folder in unique.values() for item in self.in_folder(folder).values()]
+        return [item for folder in unique.values() for item in self.in_folder(folder)]
 
     def listed(self, list_file: str, bases: list[str]) -> tuple[list[Item], list[str]]:
         """The items of a list of images, and the lines for which there is neither image nor label."""
         bases = [os.path.dirname(list_file), *bases]
         places: dict[str, list[dict[str, Item]]] = {}
         items, lost = [], []
-        for line in read_text(list_file, DATASET_LABELS).splitlines():
+        for line in self._tree.text(list_file, DATASET_LABELS).splitlines():
             if not (line := line.strip().strip('"').replace("\\", "/")) or line[0] == "#":
                 continue
             folder, stem = line.rpartition("/")[0], image_stem(line)
             if folder not in places:
                 tried = dict.fromkeys([*guesses(folder, bases), bases[0]])
-                places[folder] = [self.in_folder(path) for path in tried if self._may_hold(path)]
-            if item := next((place[stem] for place in places[folder] if stem in place), None):
-                items.append(item)
+                places[folder] = [self.by_stem(path) for path in tried if self._tree.storage.is_dir(self.twin(path)[1])]
+            for place in places[folder]:
+                if stem in place:
+                    items.append(place[stem])
+                    break
             else:
                 lost.append(line)
         return list(dict.fromkeys(items)), lost
 
-    def _may_hold(self, folder: str) -> bool:
-        return os.path.isdir(self.twin(folder)[1])
+
+def _by_stem(paths: list[str]) -> dict[str, str]:
+    """Of one folder's files; of two with one stem, the first."""
+    start = paths[0].rindex(os.sep) + 1 if paths else 0
+    stems = [path[start : path.rfind(".")] for path in paths]
+    found = dict(zip(stems, paths, strict=True))
+    if len(found) < len(paths):
+        found.update(zip(reversed(stems), reversed(paths), strict=True))
+    return found
+
+
+def _paired(labels: dict[str, str], images: dict[str, str]) -> list[Item]:
+    """A label may also differ from its image in letter case, or be called `a.jpg.txt`."""
+    items = [Item(labels.pop(stem, None), path) for stem, path in images.items()]
+    bare = {stem.lower(): at for at, stem in enumerate(images) if not items[at].label} if labels else {}
+    for stem, path in labels.items():
+        if (at := bare.pop(image_stem(stem).lower(), None)) is not None:
+            items[at] = Item(path, items[at].image)
+        elif stem.lower() not in SPLIT_WORDS and not is_side_file(path):
+            items.append(Item(path))
+    return items

@@ -10,8 +10,8 @@ from pathlib import Path
 from anchorfit.core.boxes import Boxes, Data
 from anchorfit.core.errors import InputError
 from anchorfit.core.settings import Settings
-from anchorfit.readers.formats import Source, locate
 from anchorfit.readers.sample import write_sample
+from anchorfit.readers.source import Source, locate
 
 READING_KEYS = ("data", "split", "format", "classes", "source_size", "keep_difficult")
 _ROLES = {"train": "training", "val": "validation"}

@@ -8,12 +8,13 @@ import msgspec
 from anchorfit.core.errors import FileError
 from anchorfit.core.files import DATASET_LABELS
 from anchorfit.core.progress import progress
-from anchorfit.readers.collector import Collector, envelope, number
-from anchorfit.readers.dataset import Dataset, Item, of_files
-from anchorfit.readers.syntax import parse_json, peek
-from anchorfit.readers.tree import Tree, stem_and_suffix
+from anchorfit.readers.collector import Collector
+from anchorfit.readers.dataset import Item
+from anchorfit.readers.files.names import stem_and_suffix
+from anchorfit.readers.files.syntax import parse_json
+from anchorfit.readers.labels.numbers import envelope, number
 
-_KEYS = re.compile(rb'"(?:images|annotations|categories|licenses)"\s*:\s*\[')
+_MEMORY_PER_OBJECT = 350
 _NOT_CROWD = (0, None, "0", "", "false", "False")
 _SIDE_FILES = ("captions_", "person_keypoints_", "stuff_", "panoptic_", "image_info_")
 
@@ -33,6 +34,8 @@ class _Annotation(msgspec.Struct, gc=False):
     image_id: Any = None
     category_id: Any = None
     iscrowd: Any = 0
+    bbox_mode: Any = None
+    """Detectron2's: 0 says that bbox holds corners."""
     bbox: msgspec.Raw = msgspec.Raw(b"null")
     segmentation: msgspec.Raw = msgspec.Raw(b"null")
 
@@ -43,37 +46,34 @@ class _File(msgspec.Struct):
     categories: list[_Entry | None] | None = None
 
 
-def find(tree: Tree) -> Dataset | None:
-    files = [path for path in tree.files("json") if _is_coco(path)]
-    # The COCO download has captions and keypoints of the same images beside its boxes.
+def with_boxes(files: list[str]) -> list[str]:
+    """The COCO download has captions and keypoints of the same images beside its boxes."""
     if any(stem_and_suffix(path)[0].startswith("instances_") for path in files):
-        files = [path for path in files if not stem_and_suffix(path)[0].startswith(_SIDE_FILES)]
-    return of_files("coco", tree, files, _read, per_image=False)
+        return [path for path in files if not stem_and_suffix(path)[0].startswith(_SIDE_FILES)]
+    return files
 
 
-def _is_coco(path: str) -> bool:
-    start = peek(path, 2**14)
-    return b'"shapes"' not in start and bool(_KEYS.search(start) or _KEYS.search(peek(path, 2**16, True)))
-
-
-def _read(item: Item, into: Collector) -> None:
+def read(item: Item, into: Collector) -> None:
     path = str(item.label)
-    content = parse_json(path, DATASET_LABELS, _File)
+    end = into.tree.peek(path, 2**16, end=True)  # where the annotations are, which take most of the memory
+    memory_per_byte = 1 + _MEMORY_PER_OBJECT * end.count(b'"bbox"') / max(len(end), 1)
+    content = parse_json(path, into.tree.read(path, DATASET_LABELS, memory_per_byte), _File)
+    into.spelled("corner+size")
     if content.images is None:
         raise FileError(path, 'has no "images" list, so it is not a COCO dataset')
     names = {_key(c.id): str(c.id if c.name is None else c.name) for c in content.categories or [] if c}
     classes = {key: into.cls(name) for key, name in names.items()}
-    images: dict[Any, int | None] = {}
+    images: dict[Any, int] = {}
     entries: dict[Any, _Entry] = {}
     for entry in filter(None, content.images):
         first = entries.setdefault(_key(entry.id), entry)
         if first is entry:
-            images[_key(entry.id)] = into.shared_image(entry.width, entry.height, str(entry.file_name or ""))
+            images[_key(entry.id)] = into.image(str(entry.file_name or ""), entry.width, entry.height)
         elif (first.width, first.height) != (entry.width, entry.height):
             raise FileError(path, f"two images of different sizes have the id {entry.id}: give each its own")
     for position, row in enumerate(progress(content.annotations or [], "reading", "annotations"), 1):
         if row is None:
-            into.reject(into.place(f"annotation {position}"), "", "not an annotation")
+            into.reject(None, into.place(f"annotation {position}"), "", "not an annotation", misfit=True)
             continue
         place = row.id
         if not (type(place) is int and 0 <= place < 2**53):
@@ -82,13 +82,11 @@ def _read(item: Item, into: Collector) -> None:
         if category not in classes:
             classes[category] = into.cls(str(category))
         if image not in images:
-            into.reject(place, into.names[classes[category]], "annotation of an unknown image")
-        elif (index := images[image]) is None:
-            continue
+            into.reject(None, place, into.names[classes[category]], "annotation of an unknown image")
         elif row.iscrowd not in _NOT_CROWD:
-            into.reject(place, into.names[classes[category]], "iscrowd")
+            into.reject(images[image], place, into.names[classes[category]], "iscrowd")
         else:
-            into.box(index, classes[category], place, _corners(row))
+            into.box(images[image], classes[category], place, _corners(row))
 
 
 def _key(value: Any) -> Any:
@@ -115,4 +113,4 @@ def _corners(row: _Annotation) -> tuple[float, float, float, float]:
             x, y, w, h = map(number, box if isinstance(box, list) else [])
         except (ValueError, msgspec.ValidationError):
             return envelope([], [])
-    return x, y, x + w, y + h
+    return (x, y, w, h) if row.bbox_mode == 0 else (x, y, x + w, y + h)

@@ -7,12 +7,11 @@ import msgspec
 
 from anchorfit.core.errors import FileError
 from anchorfit.core.files import IMAGE_LABELS
-from anchorfit.readers.collector import NO_AREA, Collector, envelope, number
-from anchorfit.readers.dataset import Dataset, Item, of_files
-from anchorfit.readers.syntax import parse_json, peek
-from anchorfit.readers.tree import Tree, stem_and_suffix
+from anchorfit.readers.collector import NO_AREA, Collector
+from anchorfit.readers.dataset import Item
+from anchorfit.readers.files.syntax import parse_json
+from anchorfit.readers.labels.numbers import envelope, number
 
-_KEYS = (b'"shapes"', b'"imagePath"', b'"imageData"', b'"shape_type"')
 _AREAS = ("rectangle", "polygon", "circle", "mask", "rotation", "oriented_rectangle")
 
 
@@ -23,30 +22,23 @@ class _File(msgspec.Struct, rename="camel"):
     image_height: Any = None
 
 
-def find(tree: Tree) -> Dataset | None:
-    files = tree.files("json")
-    if not any(key in peek(path) for path in files for key in _KEYS):
-        return None
-    return of_files("labelme", tree, files, _read, per_image=True)
-
-
-def _read(item: Item, into: Collector) -> None:
+def read(item: Item, into: Collector) -> None:
     path = str(item.label)
-    content = parse_json(path, IMAGE_LABELS, _File)
+    content = parse_json(path, into.tree.read(path, IMAGE_LABELS), _File)
     if content.shapes is None:
         raise FileError(path, 'has no "shapes", so it is not a LabelMe file')
-    names = stem_and_suffix(path)[0], str(content.image_path)
-    image = into.image(content.image_width, content.image_height, *names)
+    image = into.image(str(content.image_path or ""), content.image_width, content.image_height)
     groups: dict[tuple[str, str | int], tuple[int, list[float], list[float]]] = {}
     for place, shape in enumerate(content.shapes, 1):
         if not isinstance(shape, dict):
-            into.reject(place, "", "not a shape")
+            into.reject(image, place, "", "not a shape", misfit=True)
             continue
         label, kind = str(shape.get("label", "")), str(shape.get("shape_type") or "polygon").strip().lower()
         if label == "__ignore__":
-            into.reject(place, label, "marked __ignore__")
+            into.reject(image, place, label, "marked __ignore__")
         elif kind not in _AREAS:
-            into.reject(place, label, NO_AREA if kind.startswith(("point", "line")) else f"unknown shape_type {kind}")
+            reason = NO_AREA if kind.startswith(("point", "line")) else f"unknown shape_type {kind}"
+            into.reject(image, place, label, reason)
         else:
             group = shape.get("group_id")
             _, xs, ys = groups.setdefault((label, place if group is None else str(group)), (place, [], []))

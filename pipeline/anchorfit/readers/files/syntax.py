@@ -1,4 +1,4 @@
-"""JSON and XML for the readers: a look at a file's start, and parsing with errors that give the place."""
+"""JSON and XML for the readers, with errors that give the place."""
 
 import re
 from typing import Any, TypeVar
@@ -7,29 +7,18 @@ import msgspec
 from lxml import etree
 
 from anchorfit.core.errors import FileError
-from anchorfit.core.files import read_bytes
 
 Shape = TypeVar("Shape")
 Element = Any
 
+XML_MEMORY_PER_BYTE = 20
 _NOT_JSON = re.compile(rb"(?<=[\[,:\s])(?:NaN|-?Infinity)(?=\s*[,\]}])")
 _XML = etree.XMLParser(resolve_entities="internal", no_network=True, remove_comments=True, remove_pis=True)
 
 
-def peek(path: str, size: int = 4096, end: bool = False) -> bytes:
-    """The start of a file, or its end, to tell formats apart. UTF-16 looks like its ASCII."""
-    try:
-        with open(path, "rb", buffering=0) as file:
-            if end:
-                file.seek(max(0, file.seek(0, 2) - size))
-            return file.read(size).replace(b"\0", b"")
-    except OSError as error:
-        raise FileError(path, f"cannot be read: {error.strerror}") from None
-
-
-def parse_json(path: str, limit: int, shape: type[Shape]) -> Shape:
+def parse_json(path: str, data: bytes, shape: type[Shape]) -> Shape:
     """Only the fields of `shape` are built; the rest of the file is checked and skipped."""
-    data = read_bytes(path, limit).removeprefix(b"\xef\xbb\xbf")
+    data = data.removeprefix(b"\xef\xbb\xbf")
     try:
         try:
             return msgspec.json.decode(data, type=shape)
@@ -48,15 +37,9 @@ def parse_json(path: str, limit: int, shape: type[Shape]) -> Shape:
         raise FileError(path, "is nested over the limit of about 1,000 levels") from None
 
 
-def parse_xml(path: str, limit: int) -> Element:
+def parse_xml(path: str, data: bytes) -> Element:
     """The root element. libxml2 refuses runaway entities and nesting over 256 levels."""
-    data = read_bytes(path, limit)
     try:
         return etree.fromstring(data.lstrip(), _XML)
     except etree.XMLSyntaxError as error:
         raise FileError(path, f"is not valid XML: {error.msg}", error.lineno) from None
-
-
-def root_tag(path: str) -> str:
-    found = re.search(rb"<(?:\w+:)?([A-Za-z]\w*)", re.sub(rb"(?s)<!--.*?-->", b"", peek(path)))
-    return found[1].decode().lower() if found else ""

@@ -4,39 +4,37 @@ import math
 
 from anchorfit.core.files import MB
 from anchorfit.core.progress import progress
-from anchorfit.readers.collector import NO_AREA, Collector, envelope, number
-from anchorfit.readers.dataset import Dataset, Item, of_files, split_name, split_of
-from anchorfit.readers.syntax import Element, parse_xml, root_tag
-from anchorfit.readers.tree import Tree
+from anchorfit.readers.collector import NO_AREA, Collector
+from anchorfit.readers.dataset import Item
+from anchorfit.readers.files.syntax import XML_MEMORY_PER_BYTE, Element, parse_xml
+from anchorfit.readers.files.tree import Tree
+from anchorfit.readers.labels.numbers import envelope, number
+from anchorfit.readers.splits import split_name, split_of
 
 _LIMIT = 1024 * MB
 
 
-def find(tree: Tree) -> Dataset | None:
-    files = tree.files("xml")
-    if len(files) > 200 and root_tag(files[len(files) // 2]) == "annotation":
-        files = sorted(files, key=len)[:20]  # opening every VOC file twice would double the time
-    files = [path for path in files if root_tag(path) == "annotations"]
-    dataset = of_files("cvat", tree, files, _read, per_image=False)
-    if dataset and len(files) == 1:  # a project's export names its splits inside
-        names = parse_xml(files[0], _LIMIT).xpath("image/@subset | track/@subset")
-        subsets = dict.fromkeys(split_name(str(name)) for name in dict.fromkeys(names))
-        if len(subsets) > 1 and any(map(split_of, subsets)):
-            dataset.splits = {name: [Item(files[0], subset=name)] for name in subsets}
-    return dataset
+def subsets(tree: Tree, path: str) -> dict[str, list[Item]]:
+    """The splits that a project's export names inside, if it does."""
+    names = _root(tree, path).xpath("image/@subset | track/@subset")
+    found = dict.fromkeys(split_name(str(name)) for name in dict.fromkeys(names))
+    return {name: [Item(path, subset=name)] for name in found} if len(found) > 1 and any(map(split_of, found)) else {}
 
 
-def _read(item: Item, into: Collector) -> None:
-    root = parse_xml(str(item.label), _LIMIT)
+def _root(tree: Tree, path: str) -> Element:
+    return parse_xml(path, tree.read(path, _LIMIT, XML_MEMORY_PER_BYTE))
+
+
+def read(item: Item, into: Collector) -> None:
+    root = _root(into.tree, str(item.label))
     frames: dict[tuple[str, str], int] = {}
     for element in progress(root, "reading", "images"):
         if item.subset and split_name(element.get("subset", "")) != item.subset:
             continue
         if element.tag == "image":
-            image = into.shared_image(element.get("width"), element.get("height"), element.get("name", ""))
-            if image is not None:
-                for shape in element:
-                    _add(shape, shape.get("label", ""), image, into)
+            image = into.image(element.get("name", ""), element.get("width"), element.get("height"))
+            for shape in element:
+                _add(shape, shape.get("label", ""), image, into)
         elif element.tag == "track":
             task = element.get("task_id", "")
             owner = "meta//task[id=$task]" if task else "meta"
@@ -47,7 +45,7 @@ def _read(item: Item, into: Collector) -> None:
                 if shape.get("outside") != "1":
                     frame = task, shape.get("frame", "")
                     if frame not in frames:
-                        frames[frame] = into.image(width, height)
+                        frames[frame] = into.image("", width, height)
                     _add(shape, element.get("label", ""), frames[frame], into)
 
 
@@ -69,7 +67,7 @@ def _add(shape: Element, label: str, image: int, into: Collector) -> None:
     else:
         if shape.tag not in ("tag", "attribute"):
             reason = "a cuboid, which is no flat box" if shape.tag == "cuboid" else NO_AREA
-            into.reject(shape.sourceline, label, reason)
+            into.reject(image, shape.sourceline, label, reason)
         return
     degrees = number(shape.get("rotation", 0))
     if degrees and corners[2] > corners[0] and corners[3] > corners[1]:

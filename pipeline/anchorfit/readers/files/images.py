@@ -1,0 +1,66 @@
+"""Image sizes, from headers alone."""
+
+import struct
+import warnings
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from itertools import chain
+
+import numpy as np
+from PIL import Image
+
+from anchorfit.core.geometry import Array
+from anchorfit.core.progress import progress
+from anchorfit.readers.files.quick_reads import TURNED, plain_image_size
+from anchorfit.readers.files.tree import Tree
+from anchorfit.readers.files.workers import in_workers
+
+_ORIENTATION = 0x0112
+
+
+@contextmanager
+def measuring(tree: Tree, paths: list[str]) -> Iterator[Callable[[], Array]]:
+    """Start to read the sizes of images. The function waits for them: (N, 2), and 0 where there is none."""
+    with in_workers(plain_image_size, [] if tree.in_zip else paths) as batches:
+
+        def sizes() -> Array:
+            quick = [None] * len(paths) if tree.in_zip else chain.from_iterable(batches)
+            pairs = progress(zip(paths, quick, strict=True), "reading sizes", "images", len(paths))
+            with _headers_only():
+                found = [size or _any_image_size(tree, path) for path, size in pairs]
+            return np.fromiter(chain.from_iterable(found), float, 2 * len(found)).reshape(-1, 2)
+
+        yield sizes
+
+
+def image_sizes(tree: Tree, paths: list[str]) -> Array:
+    """(N, 2) widths and heights as displayed, so after EXIF rotation; 0 where a header is unreadable."""
+    with measuring(tree, paths) as sizes:
+        return sizes()
+
+
+def _any_image_size(tree: Tree, path: str) -> tuple[int, int]:
+    if not path:
+        return 0, 0
+    try:
+        with tree.storage.open(path) as (file, _), Image.open(file) as image:
+            width, height = image.size
+            # PNG's own getexif decodes the pixels, and TIFF's size is already turned.
+            rotated = "exif" in image.info and image.format != "TIFF"
+            if rotated and Image.Image.getexif(image).get(_ORIENTATION) in TURNED:
+                return height, width
+            return width, height
+    except (ValueError, SyntaxError, struct.error):
+        return 0, 0
+
+
+@contextmanager
+def _headers_only() -> Iterator[None]:
+    """No pixels are decoded, so Pillow need not refuse huge images or warn about their metadata."""
+    limit, Image.MAX_IMAGE_PIXELS = Image.MAX_IMAGE_PIXELS, None
+    try:
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", module="PIL")
+            yield
+    finally:
+        Image.MAX_IMAGE_PIXELS = limit
