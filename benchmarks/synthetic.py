@@ -2,6 +2,7 @@
 
 import io
 import json
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -22,23 +23,28 @@ def sizes(count: int, seed: int = 0) -> Array:
     return wh
 
 
-def _boxes(count: int) -> Array:
+def boxes(count: int) -> Array:
     """x, y, w, h"""
     wh = sizes(count)
     return np.hstack([np.random.default_rng(1).random((count, 2)) * (IMAGE_WH - wh), wh])
 
 
+@cache
+def picture() -> bytes:
+    file = io.BytesIO()
+    Image.linear_gradient("L").resize(IMAGE_WH).convert("RGB").save(file, "JPEG")
+    return file.getvalue()
+
+
 def write_yolo(folder: Path, images: int, count: int) -> None:
-    picture = io.BytesIO()
-    Image.linear_gradient("L").resize(IMAGE_WH).convert("RGB").save(picture, "JPEG")
     for kind in ("images", "labels"):
         (folder / kind / "train").mkdir(parents=True)
-    boxes = _boxes(count)
-    boxes[:, :2] += boxes[:, 2:] / 2
-    for number, own in enumerate(np.array_split(boxes / np.tile(IMAGE_WH, 2), images)):
+    centred = boxes(count)
+    centred[:, :2] += centred[:, 2:] / 2
+    for number, own in enumerate(np.array_split(centred / np.tile(IMAGE_WH, 2), images)):
         rows = (f"{i % 80} {x:.6f} {y:.6f} {w:.6f} {h:.6f}\n" for i, (x, y, w, h) in enumerate(own.tolist(), number))
         (folder / f"labels/train/{number:07}.txt").write_text("".join(rows))
-        (folder / f"images/train/{number:07}.jpg").write_bytes(picture.getvalue())
+        (folder / f"images/train/{number:07}.jpg").write_bytes(picture())
     (folder / "data.yaml").write_text(f"train: images/train\nnames: {[f'c{i}' for i in range(80)]}\n")
 
 
@@ -50,18 +56,20 @@ def write_coco(path: Path, images: int, count: int) -> None:
         "images": [{"id": i, "file_name": f"{i:012}.jpg", "width": width, "height": height} for i in range(images)],
         "categories": [{"id": i, "name": f"c{i}"} for i in range(80)],
     }
+    outlines = [json.dumps([(rng.random((25, 2)) * IMAGE_WH).round(2).ravel().tolist()]) for _ in range(1000)]
     with path.open("w") as file:
         file.write(json.dumps(head)[:-1] + ', "annotations": [')
-        for i, box in enumerate(_boxes(count).round(2)):
-            polygon = (box[:2] + rng.random((25, 2)) * box[2:]).round(2).ravel().tolist()
-            row = {"segmentation": [polygon], "area": box[2] * box[3], "iscrowd": 0, "image_id": i % images}
-            file.write("," * bool(i) + json.dumps(row | {"bbox": box.tolist(), "category_id": i % 80, "id": i}))
+        for i, box in enumerate(boxes(count).round(2).tolist()):
+            file.write(
+                f'{"," if i else ""}{{"segmentation": {outlines[i % 1000]}, "area": {box[2] * box[3]}, "iscrowd": 0, '
+                f'"image_id": {i % images}, "bbox": {box}, "category_id": {i % 80}, "id": {i}}}'
+            )
         file.write("]}")
 
 
 def write_voc(folder: Path, images: int, count: int) -> None:
     folder.mkdir(parents=True)
-    for number, own in enumerate(np.array_split(_boxes(count).round().astype(int), images)):
+    for number, own in enumerate(np.array_split(boxes(count).round().astype(int), images)):
         objects = "".join(
             f"\t<object>\n\t\t<name>c{i % 20}</name>\n\t\t<pose>Left</pose>\n\t\t<truncated>0</truncated>\n"
             f"\t\t<difficult>0</difficult>\n\t\t<bndbox>\n\t\t\t<xmin>{x}</xmin>\n\t\t\t<ymin>{y}</ymin>\n"
