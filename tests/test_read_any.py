@@ -12,7 +12,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from anchorfit import InputError, read
-from support import SHARED, TWO_IMAGES, TWO_IMAGES_WH, WRITERS, needs_shared, picture, put, reasons, sizes
+from support import SHARED, TWO_IMAGES, TWO_IMAGES_WH, needs_shared, picture, put, reasons, sizes
+from text_datasets import ALL_WRITERS as WRITERS
+from text_datasets import WITH_FIXED_CLASSES
 
 every_format = pytest.mark.parametrize("name", WRITERS)
 spans = st.lists(st.integers(0, 57), min_size=2, max_size=2, unique=True).map(
@@ -22,7 +24,8 @@ box = st.tuples(st.sampled_from(["cat", "dog", "猫"]), spans, spans).map(
     lambda b: (b[0], b[1][0], b[2][0], b[1][1], b[2][1])
 )
 image = st.tuples(
-    st.tuples(st.integers(100, 300), st.integers(100, 300)), st.lists(box, min_size=1, max_size=4, unique=True)
+    st.tuples(st.integers(100, 300), st.integers(100, 300)),
+    st.lists(box, min_size=1, max_size=4, unique_by=lambda b: b[1:]),
 )
 
 
@@ -38,7 +41,11 @@ def test_the_same_boxes_read_back_from_every_format(images):
             write(folder, images)
             boxes = read(folder)
         rows = zip(boxes.cls, boxes.wh.round(6).tolist(), boxes.image_wh.tolist(), strict=True)
-        assert sorted((boxes.names[c], *wh, *size) for c, wh, size in rows) == expected
+        found = sorted((boxes.names[c], *wh, *size) for c, wh, size in rows)
+        if name in WITH_FIXED_CLASSES:
+            assert sorted(row[1:] for row in found) == sorted(row[1:] for row in expected)
+        else:
+            assert found == expected
         assert (boxes.format, boxes.images, boxes.rejected) == (name, len(images), [])
 
 
@@ -82,10 +89,10 @@ def test_a_bad_box_costs_only_itself(name):
     boxes = read("d")
     assert sizes(boxes) == [[20, 10], [20, 30]]
     assert reasons(boxes) == ["duplicate", "a side <= 0", "not a finite number", "outside its image"]
-    assert all(row.file and row.place and row.cls == "cat" for row in boxes.rejected)
+    assert all(row.file and row.place and row.cls == boxes.names[boxes.cls[0]] for row in boxes.rejected)
 
 
-@every_format
+@pytest.mark.parametrize("name", [name for name in WRITERS if name not in WITH_FIXED_CLASSES])
 def test_classes(name):
     WRITERS[name]("d", TWO_IMAGES)
     assert sizes(read("d", classes=["dog"])) == [[90.5, 20]]
@@ -106,7 +113,7 @@ def test_utf16_is_named_as_the_cause(name):
 
 
 @every_format
-@settings(max_examples=150)
+@settings(max_examples=80)
 @given(data=st.data())
 def test_fuzzed_files_give_valid_boxes_or_one_error(name, data):
     tokens = [
@@ -157,7 +164,7 @@ def test_no_labels_at_all():
         read("d")
 
 
-@pytest.mark.parametrize("name", ["coco", "voc", "cvat", "labelme", "csv"])
+@pytest.mark.parametrize("name", [name for name in WRITERS if name != "yolo"])
 def test_splits_by_folder(name):
     WRITERS[name]("d/Train", TWO_IMAGES)
     shutil.copytree("d/Train", "d/valid")

@@ -3,10 +3,10 @@ from pathlib import Path
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from PIL import Image
+from PIL import Image, ImageOps
 
 from anchorfit import InputError, read
-from anchorfit.readers.files.quick_reads import plain_image_size as image_size
+from anchorfit.readers.files.quick_reads import plain_image_size
 from support import picture, put, reasons, sizes
 
 BOX = "0 0.5 0.5 0.2 0.4\n"
@@ -135,8 +135,21 @@ def test_darknet_data_file():
     assert (boxes.format, boxes.names, sizes(boxes)) == ("darknet", ["bird"], [[20, 40]])
 
 
-@given(st.tuples(st.integers(1, 3000), st.integers(1, 9)), st.booleans(), st.integers(0, 6000), st.integers(0, 900))
-def test_jpeg_sizes_agree_with_pillow(size, progressive, profile, cut):
-    Image.new("RGB", size).save("a.jpg", progressive=progressive, icc_profile=bytes(profile), comment=b"\xff\xc0" * 9)
-    assert image_size("a.jpg") == size
-    assert image_size(str(put("b.jpg", Path("a.jpg").read_bytes()[:cut]))) in (size, None)
+@given(
+    size=st.tuples(st.integers(1, 3000), st.integers(1, 9)),
+    progressive=st.booleans(),
+    profile=st.integers(0, 6000),
+    orientation=st.integers(0, 8),
+    endian=st.sampled_from("<>"),
+    cut=st.integers(0, 900),
+)
+def test_jpeg_sizes_agree_with_pillow(size, progressive, profile, orientation, endian, cut):
+    exif = Image.Exif()
+    exif.endian = endian
+    exif.update({0x010F: "a maker", 0x0112: orientation} if orientation else {})
+    options = {"progressive": progressive, "icc_profile": bytes(profile), "comment": b"\xff\xc0" * 9}
+    Image.new("RGB", size).save("a.jpg", exif=exif if orientation else b"", **options)
+    with Image.open("a.jpg") as image:
+        shown = ImageOps.exif_transpose(image).size
+    assert plain_image_size("a.jpg") == shown
+    assert plain_image_size(str(put("b.jpg", Path("a.jpg").read_bytes()[:cut]))) in (shown, None)

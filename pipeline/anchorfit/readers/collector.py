@@ -11,6 +11,7 @@ import numpy as np
 from anchorfit.core.boxes import Rejected, place_text
 from anchorfit.core.errors import FileError
 from anchorfit.core.geometry import MAX_SIDE, Array
+from anchorfit.readers.dataset import Dataset
 from anchorfit.readers.files.tree import Tree
 from anchorfit.readers.labels.numbers import number
 
@@ -54,11 +55,9 @@ class Spelling:
 class Collector:
     """Boxes are kept as the files give them. `Source` then sizes the images and decides what is valid."""
 
-    def __init__(
-        self, tree: Tree, format: str, *, names: list[str], keep_difficult: bool, pose_values: int | None
-    ) -> None:
-        self.tree, self.format, self.keep_difficult, self.pose_values = tree, format, keep_difficult, pose_values
-        self.names = list(names)
+    def __init__(self, tree: Tree, dataset: Dataset, keep_difficult: bool) -> None:
+        self.tree, self.dataset, self.format, self.keep_difficult = tree, dataset, dataset.format, keep_difficult
+        self.names = list(dataset.names)
         self.notes: list[str] = []
         self.files: list[str] = []
         self.places: list[str] = []
@@ -74,7 +73,7 @@ class Collector:
         """Each with its image, if it has one."""
         self.misfits: list[Rejected] = []
         """Those of `rejected` that do not fit the format, as opposed to boxes that it marks as no objects."""
-        self._classes = {name: index for index, name in reversed(list(enumerate(names)))}
+        self._classes = {name: index for index, name in reversed(list(enumerate(self.names)))}
         self._columns = {name: bytearray() for name in _COLUMNS}
         self._pending = bytearray()
 

@@ -1,13 +1,10 @@
 """A dataset that has been found but not yet read, and its splits."""
 
-from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from anchorfit.core.errors import FileError, InputError
-from anchorfit.core.progress import progress
-from anchorfit.readers.collector import Collector
+from anchorfit.core.errors import InputError
 from anchorfit.readers.splits import SPLITS, UNSPLIT, split_name
 
 PER_IMAGE = ("yolo", "darknet", "voc", "labelme", "kitti", "visdrone", "dota")
@@ -21,26 +18,6 @@ class Item(NamedTuple):
     image: str | None = None
     subset: str = ""
     """The part to read, of a file that holds several splits."""
-
-
-Reader = Callable[[list[Item], Collector], None]
-
-
-def one_by_one(read: Callable[[Item, Collector], None]) -> Reader:
-    """A split's reader, from that of one file. A broken file stops the run, unless it holds one image of many."""
-
-    def read_all(items: list[Item], into: Collector) -> None:
-        per_image = into.format in PER_IMAGE
-        for item in progress(items, "reading", "files") if per_image else items:
-            into.open(str(item.label))
-            try:
-                read(item, into)
-            except FileError as error:
-                if not per_image or len(items) == 1:
-                    raise
-                into.reject_file(None, error)
-
-    return read_all
 
 
 @dataclass

@@ -1,9 +1,32 @@
 """The formats that are read, and those that are known only to be refused."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
-from anchorfit.readers.dataset import Reader, one_by_one
+from anchorfit.core.errors import FileError
+from anchorfit.core.progress import progress
+from anchorfit.readers.collector import Collector
+from anchorfit.readers.dataset import PER_IMAGE, Item
 from anchorfit.readers.labels import coco, cvat, keras_lines, labelme, pixel_rows, table, voc, wider, yolo_rows
+
+Reader = Callable[[list[Item], Collector], None]
+
+
+def one_by_one(read: Callable[[Item, Collector], None]) -> Reader:
+    """A split's reader, from that of one file. A broken file stops the run, unless it holds one image of many."""
+
+    def read_all(items: list[Item], into: Collector) -> None:
+        per_image = into.format in PER_IMAGE
+        for item in progress(items, "reading", "files") if per_image else items:
+            into.open(str(item.label))
+            try:
+                read(item, into)
+            except FileError as error:
+                if not per_image or len(items) == 1:
+                    raise
+                into.reject_file(None, error)
+
+    return read_all
 
 
 class Format(NamedTuple):

@@ -6,9 +6,9 @@ from anchorfit.core.geometry import Array
 from anchorfit.core.text import counted
 from anchorfit.readers.collector import Collector, Rows, blocks
 from anchorfit.readers.dataset import PER_IMAGE
-from anchorfit.readers.files.image_index import ImageIndex
 from anchorfit.readers.files.images import image_sizes
 from anchorfit.readers.files.names import folder_of, stem_and_suffix
+from anchorfit.readers.image_index import ImageIndex
 from anchorfit.readers.validity import spelled_ranges
 
 _SAMPLE = 500

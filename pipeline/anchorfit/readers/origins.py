@@ -12,6 +12,7 @@ _VERSION_WORDS = "|".join([*sorted(BACKUP_WORDS), "new", "fixed", "final", "clea
 _VERSION = re.compile(rf"(?<![a-z])(?:{_VERSION_WORDS})(?![a-z])[\d _-]*|(?<=[a-z\d])[ _.-]v\d+|\(\d+\)")
 _FOLD = re.compile(r"(?<![a-z])(?:k?-?folds?|splits?|cv)[ _-]?\d+|\d+[ _-]?fold")
 _SPLIT = re.compile("|".join(sorted(SPLIT_WORDS, key=len, reverse=True)))
+_NUMBER = re.compile(r"\d+")
 _WHOLE_SETS = (UNSPLIT, "trainval")
 
 
@@ -54,11 +55,13 @@ def origin(path: str, split: str) -> Origin:
 def relation(a: Origin, b: Origin, are_folders: bool) -> Relation:
     if a.original == b.original and (a.is_marked or b.is_marked):
         return Relation.VERSIONS
+    if a.split != b.split and (a.split in _WHOLE_SETS or b.split in _WHOLE_SETS):
+        return Relation.WHOLE_AND_PART
+    homes = [_SPLIT.sub("", path.lower()) for path in (a.path, b.path)]
+    if homes[0] != homes[1] and _NUMBER.sub("0", homes[0]) == _NUMBER.sub("0", homes[1]):
+        # Numbered folders that each hold splits may as well be folds as videos.
+        return Relation.SERIES if a.split == UNSPLIT else Relation.UNRELATED
     if a.split != b.split:
-        return Relation.WHOLE_AND_PART if a.split in _WHOLE_SETS or b.split in _WHOLE_SETS else Relation.OTHER_SPLIT
-    # Numbered folders that each hold the same split are more likely folds than videos.
-    if a.split == UNSPLIT and re.sub(r"\d+", "0", a.path) == re.sub(r"\d+", "0", b.path):
-        return Relation.SERIES
+        return Relation.OTHER_SPLIT
     in_one_folder = not are_folders and os.path.dirname(a.path) == os.path.dirname(b.path)
-    is_numbered = re.sub(r"\d+", "0", a.path) == re.sub(r"\d+", "0", b.path)
-    return Relation.NEIGHBOURS if in_one_folder and not is_numbered else Relation.UNRELATED
+    return Relation.NEIGHBOURS if in_one_folder else Relation.UNRELATED

@@ -15,7 +15,7 @@ from anchorfit.core.errors import InputError
 from anchorfit.core.geometry import Array
 from anchorfit.core.text import counted
 from anchorfit.readers.collector import Collector, Rows, blocks
-from anchorfit.readers.dataset import PER_IMAGE, Dataset
+from anchorfit.readers.dataset import PER_IMAGE
 from anchorfit.readers.files.names import folder_of, image_stem, stem_and_suffix
 from anchorfit.readers.origins import Origin, Relation, origin, relation
 from anchorfit.readers.splits import UNSPLIT
@@ -36,12 +36,12 @@ class _Image(NamedTuple):
     """A digest of its boxes, and 0 when it has none."""
 
 
-def find_repeats(into: Collector, dataset: Dataset, rows: Rows, paths: list[str]) -> Array:
+def find_repeats(into: Collector, rows: Rows, paths: list[str]) -> Array:
     """For each image: its own number, DROPPED if it repeats another, or the number of the one that it is part of."""
-    if dataset.description or len(into.files) < 2:  # a description lists what the trainer reads, repeats and all
+    if into.dataset.description:  # it lists what the trainer reads, repeats and all
         return np.arange(len(paths))
     search = _Search(into, rows)
-    for stem, images in _namesakes(into, dataset, rows, paths).items():
+    for stem, images in _namesakes(into, rows, paths).items():
         search.compare(stem, images)
     return search.finish()
 
@@ -145,7 +145,7 @@ def _is_same_image(first: _Image, second: _Image, how: Relation, stem: str) -> b
     return how in (Relation.VERSIONS, Relation.NEIGHBOURS) or not _RUNNING_NAME.fullmatch(stem)
 
 
-def _namesakes(into: Collector, dataset: Dataset, rows: Rows, paths: list[str]) -> dict[str, list[_Image]]:
+def _namesakes(into: Collector, rows: Rows, paths: list[str]) -> dict[str, list[_Image]]:
     """By stem, the images whose name is not the only one. Those that may be repeats come last."""
     per_image = into.format in PER_IMAGE
     homes = list(map(folder_of, into.files)) if per_image else into.files
@@ -156,7 +156,7 @@ def _namesakes(into: Collector, dataset: Dataset, rows: Rows, paths: list[str]) 
     repeated = {stem for stem, count in Counter(stems).items() if count > 1 and stem}
     if not repeated:
         return {}
-    splits = {item.label or item.image: name for name, items in dataset.splits.items() for item in items}
+    splits = {item.label or item.image: name for name, items in into.dataset.splits.items() for item in items}
     files = dict(zip(homes, into.files, strict=True))
     origins = {home: origin(into.tree.short(home), splits.get(file, UNSPLIT)) for home, file in files.items()}
     boxes = np.zeros(len(paths), np.uint64)

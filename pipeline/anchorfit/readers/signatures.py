@@ -3,6 +3,7 @@
 import math
 import re
 from collections import Counter
+from itertools import chain, islice
 
 from anchorfit.readers.files.names import is_image_name, stem_and_suffix
 from anchorfit.readers.files.tree import Tree
@@ -12,7 +13,7 @@ from anchorfit.readers.labels.numbers import number
 
 EMPTY, UNKNOWN, IMAGE_LIST = "empty", "unknown", "list"
 _START, _END = 2**14, 2**16
-_ROWS = 12
+_ROWS, _ENOUGH_ROWS = 12, 2
 _COCO_LIST = re.compile(rb'"(?:images|annotations)"\s*:\s*\[')
 _COCO_SIDE_LIST = re.compile(rb'"(?:categories|licenses)"\s*:\s*\[')
 _OTHER_JSON = {
@@ -77,16 +78,21 @@ def _json_kind(tree: Tree, path: str, start: bytes) -> str:
 
 
 def _text_kind(lines: list[str]) -> str:
+    if re.match(r"\w+:(\s+[-+.\de]+){5}", lines[0]):
+        return UNKNOWN  # a camera's calibration
     if _is_wider(lines):
         return "wider"
     if any(is_image_name(line.strip(' "')) for line in lines[:3]) or keras_lines.name_and_boxes(lines[0])[0]:
         boxes = [box for line in lines for box in keras_lines.name_and_boxes(line)[1][:1]]
         if not boxes:
             return IMAGE_LIST
-    kinds = Counter(map(_row_kind, lines[:_ROWS]))
-    if not kinds.keys() - {UNKNOWN}:  # background images may come first
-        kinds = Counter(_row_kind(line) for line in lines if "," in line and keras_lines.name_and_boxes(line)[0])
-    del kinds[UNKNOWN]
+    kinds: Counter[str] = Counter()
+    # Background images may come first in keras-yolo3's lines, and have no comma.
+    for line in chain(lines[:_ROWS], islice((line for line in lines[_ROWS:] if "," in line), _ROWS)):
+        if (kind := _row_kind(line)) != UNKNOWN:
+            kinds[kind] += 1
+            if kinds[kind] == _ENOUGH_ROWS:
+                break
     return kinds.most_common(1)[0][0] if kinds else UNKNOWN
 
 
@@ -113,17 +119,18 @@ def _row_kind(line: str) -> str:
     if _is_dota(pixel_rows.dota_cells(line), "," in line):
         return "dota"
     values = list(map(number, cells))
-    in_pixels = any(value > 2 for value in values[2:6])
-    if in_pixels and len(cells) in (17, 18) and math.isnan(values[2]) and _are_whole(values[:2]):
+    if len(cells) in (17, 18) and _are_whole(values[:2]) and _is_kitti(cells[2:]):
         return "mot"  # as KITTI's tracking set writes it
     if any(map(math.isnan, values[1:5])):
         return UNKNOWN
-    if len(cells) == 8 and _are_whole(values) and max(values[:4]) > 2:
+    if len(cells) == 8 and _are_whole(values[4:]) and max(values[1:4]) > 1:
         score, category, truncation, occlusion = values[4:]
         if score in (0, 1) and 0 <= category <= 11 and 0 <= truncation <= 2 and 0 <= occlusion <= 2:
             return "visdrone"
-    if 7 <= len(cells) <= 10 and _are_whole(values[:2]) and min(values[4:6]) > 2 and -1 <= values[6] <= 1:
-        return "mot"
+    if 7 <= len(cells) <= 10 and _are_whole(values[:2]) and min(values[4:6]) > 2:
+        _, track, _, _, _, _, flag = values[:7]
+        if track == -1 or -1 <= flag <= 1:
+            return "mot"
     has_class = values[0] % 1 == 0 or cells[0][0].isalpha()
     in_shares = all(-1 <= value <= 2 for value in values[1:5])
     if has_class and in_shares and (len(cells) <= 6 or math.isfinite(values[0]) or max(map(abs, values[1:])) <= 2):
@@ -136,13 +143,9 @@ def _is_kitti(cells: list[str]) -> bool:
         return False
     values = list(map(number, cells[1:]))
     _, occlusion, _, _, _, right, bottom = values[:7]
-    is_named = math.isnan(number(cells[0]))
-    return (
-        not math.isnan(sum(values))
-        and occlusion in (-1, 0, 1, 2, 3)
-        and max(right, bottom) > 2
-        and (is_named or len(cells) > 8)
-    )
+    is_named, is_whole_row = math.isnan(number(cells[0])), len(cells) > 8
+    signs = [is_named, is_whole_row, max(right, bottom) > 2]  # any two tell it from a YOLO row
+    return not math.isnan(sum(values)) and occlusion in (-1, 0, 1, 2, 3) and sum(signs) >= 2
 
 
 def _is_dota(cells: list[str], has_commas: bool) -> bool:

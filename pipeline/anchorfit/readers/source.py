@@ -17,10 +17,10 @@ from anchorfit.readers import account
 from anchorfit.readers.collector import Collector
 from anchorfit.readers.dataset import Dataset, Item
 from anchorfit.readers.discovery import find_dataset
-from anchorfit.readers.files.image_index import ImageIndex
 from anchorfit.readers.files.names import utf8
 from anchorfit.readers.files.tree import Tree
 from anchorfit.readers.formats import FORMATS, format_of
+from anchorfit.readers.image_index import ImageIndex
 from anchorfit.readers.image_sizes import find_images, settle_sizes
 from anchorfit.readers.repeats import DROPPED, find_repeats
 from anchorfit.readers.validity import keep_valid, to_pixels
@@ -63,9 +63,7 @@ class Source:
         size = None if source_size is None else pair(source_size, "source_size")
         if not any(item.label for item in items):
             raise InputError(account.no_label_files(tree, split, items, dataset.notes))
-        into = Collector(
-            tree, dataset.format, names=dataset.names, keep_difficult=keep_difficult, pose_values=dataset.pose_values
-        )
+        into = Collector(tree, dataset, keep_difficult)
         try:
             with np.errstate(invalid="ignore", over="ignore"):  # a file may hold any number
                 format_of(dataset.format).read(items, into)
@@ -79,7 +77,7 @@ class Source:
     def _assemble(self, into: Collector, split: str, items: list[Item], source_size: tuple[int, int] | None) -> Boxes:
         tree, dataset = self.tree, self.dataset
         rows, paths = into.rows(), find_images(into)
-        fate = find_repeats(into, dataset, rows, paths)
+        fate = find_repeats(into, rows, paths)
         is_own, is_dropped = fate == np.arange(len(fate)), fate == DROPPED
         sizes = settle_sizes(into, rows, paths, source_size)
         to_pixels(into, rows, sizes)
@@ -114,7 +112,7 @@ class Source:
             file=file,
             place=valid.place,
             names=into.names,
-            files=list(map(tree.short, into.files)),
+            files=tree.all_short(into.files),
             places=into.places,
             rejected=rejected,
             format=dataset.format,

@@ -82,6 +82,8 @@ def _sort_folder(tree: Tree, paths: list[str]) -> Iterator[tuple[str, list[str]]
         is_opaque = len(paths) > _MOST_ODD_NAMES and set(kinds.values()) <= {UNKNOWN, EMPTY}
         for path in paths:
             kind = kinds.get(path) or (UNKNOWN if is_opaque else _kind(tree, path))
+            if kind == UNKNOWN and not is_opaque and not is_side_file(path):
+                tree.peek(path)  # a file that cannot be read may hold a whole split, so that stops the run
             if not (kind in (UNKNOWN, EMPTY) and is_side_file(path)):
                 yield kind, [path]
         return
@@ -101,7 +103,7 @@ def _sort_folder(tree: Tree, paths: list[str]) -> Iterator[tuple[str, list[str]]
 def _kind(tree: Tree, path: str) -> str:
     try:
         return recognise(tree, path)
-    except FileError:  # it is reported when it is read, or else as passed over
+    except FileError:  # among the files of single images, it costs only its own
         return UNKNOWN
 
 

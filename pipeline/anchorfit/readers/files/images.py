@@ -5,13 +5,14 @@ import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from itertools import chain
+from typing import IO
 
 import numpy as np
 from PIL import Image
 
 from anchorfit.core.geometry import Array
 from anchorfit.core.progress import progress
-from anchorfit.readers.files.quick_reads import TURNED, plain_image_size
+from anchorfit.readers.files.quick_reads import TURNED, plain_image_size, size_in_header
 from anchorfit.readers.files.tree import Tree
 from anchorfit.readers.files.workers import in_workers
 
@@ -43,15 +44,21 @@ def _any_image_size(tree: Tree, path: str) -> tuple[int, int]:
     if not path:
         return 0, 0
     try:
-        with tree.storage.open(path) as (file, _), Image.open(file) as image:
-            width, height = image.size
-            # PNG's own getexif decodes the pixels, and TIFF's size is already turned.
-            rotated = "exif" in image.info and image.format != "TIFF"
-            if rotated and Image.Image.getexif(image).get(_ORIENTATION) in TURNED:
-                return height, width
-            return width, height
+        with tree.storage.open(path) as (file, _):
+            return size_in_header(file.read, file.seek) or _pillow_size(file)
     except (ValueError, SyntaxError, struct.error):
         return 0, 0
+
+
+def _pillow_size(file: IO[bytes]) -> tuple[int, int]:
+    file.seek(0)
+    with Image.open(file) as image:
+        width, height = image.size
+        # PNG's own getexif decodes the pixels, and TIFF's size is already turned.
+        rotated = "exif" in image.info and image.format != "TIFF"
+        if rotated and Image.Image.getexif(image).get(_ORIENTATION) in TURNED:
+            return height, width
+        return width, height
 
 
 @contextmanager

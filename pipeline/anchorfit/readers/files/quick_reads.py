@@ -8,6 +8,8 @@ import marshal
 import os
 import struct
 import sys
+from collections.abc import Callable
+from functools import partial
 
 _FLAGS = os.O_RDONLY | getattr(os, "O_BINARY", 0)
 _SMALL_FILE, _WINDOW = 2**16, 2048
@@ -33,30 +35,37 @@ def small_file(path: str) -> bytes | None:
 
 
 def plain_image_size(path: str) -> tuple[int, int] | None:
-    """The displayed size of a JPEG, or of a PNG without EXIF, in a tenth of Pillow's time."""
     try:
         file = os.open(path, _FLAGS)
         try:
-            start = os.read(file, _WINDOW)
-            if start[:2] == b"\xff\xd8":
-                return _jpeg_size(file, start)
+            return size_in_header(partial(os.read, file), partial(os.lseek, file))
         finally:
             os.close(file)
+    except OSError:
+        return None
+
+
+def size_in_header(read: Callable[[int], bytes], seek: Callable[[int, int], int]) -> tuple[int, int] | None:
+    """The displayed size of a JPEG, or of a PNG without EXIF, in a tenth of Pillow's time."""
+    try:
+        start = read(_WINDOW)
+        if start[:2] == b"\xff\xd8":
+            return _jpeg_size(start, read, seek)
         chunks, pixels, _ = start.partition(b"IDAT")
         if start.startswith(_PNG) and pixels and b"exif" not in chunks.lower():
             return struct.unpack_from(">II", start, len(_PNG))
-    except (OSError, struct.error, KeyError):
+    except (struct.error, KeyError):
         pass
     return None
 
 
-def _jpeg_size(file: int, window: bytes) -> tuple[int, int] | None:
+def _jpeg_size(window: bytes, read: Callable[[int], bytes], seek: Callable[[int, int], int]) -> tuple[int, int] | None:
     """Walk from segment to segment. EXIF stands before the frame header, so it is never passed over."""
     offset, at, orientation = 0, 2, None
     while True:
         if at + 10 > len(window):
-            offset = os.lseek(file, offset + at, os.SEEK_SET)
-            window, at = os.read(file, _WINDOW), 0
+            offset = seek(offset + at, os.SEEK_SET)
+            window, at = read(_WINDOW), 0
         marker, length, height, width = _SEGMENT.unpack_from(window, at)
         if marker not in _HARMLESS:
             if marker not in _FRAME_HEADERS or not (height and width):

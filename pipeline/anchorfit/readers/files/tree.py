@@ -58,6 +58,7 @@ class Tree:
         self._prefix = self.root.rstrip(os.sep) + os.sep
         self._listings: dict[str, Listing] = {}
         self._outside: dict[str, list[str]] = {}
+        self._any_case: dict[str, dict[str, str]] = {}
         self._walks: dict[str, list[str]] = {}
         self._own: dict[str, set[str]] = defaultdict(set)
 
@@ -103,7 +104,9 @@ class Tree:
         path = os.path.join(folder, name)
         if self.storage.is_dir(path):
             return path
-        return next((sub for sub in self.subfolders(folder) if sub.lower() == path.lower()), path)
+        if folder not in self._any_case:
+            self._any_case[folder] = {sub.lower(): sub for sub in self.subfolders(folder)}
+        return self._any_case[folder].get(path.lower(), path)
 
     def subfolders(self, folder: str) -> list[str]:
         """Of a folder that may lie outside DATA, where one that cannot be listed is no fault."""
@@ -122,6 +125,10 @@ class Tree:
         if len(short) == len(path) and path[:1] == self.root[:1]:  # on Windows, not from another drive
             short = os.path.relpath(path, self.root)
         return utf8(short)
+
+    def all_short(self, paths: list[str]) -> list[str]:
+        prefix, start = self._prefix, len(self._prefix)
+        return [path[start:] if path.isascii() and path.startswith(prefix) else self.short(path) for path in paths]
 
     def seen(self) -> list[str]:
         """The files on disk that the dataset may depend on: DATA, and all in the folders listed so far."""

@@ -18,6 +18,8 @@ from anchorfit.readers.files import quick_reads
 Result = TypeVar("Result")
 _Worker = subprocess.Popen[bytes]
 _FILES_WORTH_A_WORKER, _MOST_WORKERS = 6000, 8
+_PIPE = 2**20
+"""The most that Linux allows. With a large pipe, neither side waits for the other to start."""
 
 
 @contextmanager
@@ -26,7 +28,7 @@ def in_workers(
 ) -> Iterator[Iterator[list[Result]]]:
     """Start a function of `quick_reads` on every path, and give the results in order, a batch at a time.
 
-    A worker stays one batch ahead of the caller. Without `batch`, each does its whole share at once.
+    A worker stays a few batches ahead of the caller. Without `batch`, each does its whole share at once.
     """
     count = _worker_count(len(paths))
     batch = batch or len(paths) // max(count, 1) + 1
@@ -53,7 +55,8 @@ def _worker_count(files: int) -> int:
 def _start(running: ExitStack) -> _Worker | None:
     command = [sys.executable, "-I", "-S", "-X", f"utf8={sys.flags.utf8_mode}", quick_reads.__file__]
     try:
-        worker = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL)
+        pipe = subprocess.PIPE
+        worker = subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL, pipesize=_PIPE)
     except OSError:
         return None
     running.enter_context(worker)

@@ -11,12 +11,12 @@ from anchorfit.core.files import IMAGE_LABELS, MB, as_text
 from anchorfit.core.progress import progress
 from anchorfit.readers.collector import Collector, Lines
 from anchorfit.readers.dataset import Item
-from anchorfit.readers.files.image_index import ImageIndex
 from anchorfit.readers.files.images import measuring
 from anchorfit.readers.files.memory import require_memory
 from anchorfit.readers.files.names import folder_of, stem_and_suffix
 from anchorfit.readers.files.quick_reads import small_file
 from anchorfit.readers.files.workers import in_workers
+from anchorfit.readers.image_index import ImageIndex
 
 _BATCH, _BLOCK = 1024, MB
 _MEMORY_PER_BYTE, _MEMORY_PER_BOX = 20, 90
@@ -27,7 +27,7 @@ def line_blocks(items: list[Item], into: Collector) -> Iterator[tuple[list[str],
     tree = into.tree
     into.open_each([item.label or item.image or "" for item in items])
     images = [item.image or "" for item in items]
-    if not all(images):
+    if not all(images) and not into.dataset.description:  # with one, the trainer too looks nowhere else
         index = ImageIndex(tree, thorough=True)
         for number, label in enumerate(into.files):
             images[number] = images[number] or index.find(folder_of(label), stem_and_suffix(label)[0])

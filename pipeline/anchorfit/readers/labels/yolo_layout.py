@@ -1,5 +1,7 @@
 """Telling what YOLO rows of more than five values hold. One row rarely shows it, so all of a split's rows vote."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from anchorfit.core.geometry import Array
@@ -18,8 +20,23 @@ def has_visibility_flags(values: Array) -> Array:
     return np.isin(flags, (0, 1, 2)).all(axis=1) & no_polygon
 
 
-def looks_like_landmarks(values: Array) -> Array:
-    """Which rows of (N, K) values, K >= 6, look more like a box and its landmarks than like a polygon.
+class Votes(NamedTuple):
+    """Of rows that may be polygons, or boxes with landmarks."""
+
+    rows: int = 0
+    possible: int = 0
+    """How many could be a box and its landmarks."""
+    likely: int = 0
+    """How many look more like that than like a polygon."""
+
+
+def are_landmarks(votes: list[Votes]) -> bool:
+    rows, possible, likely = (sum(column) for column in zip(Votes(), *votes, strict=True))
+    return 2 * likely > rows or (5 * likely > rows and possible >= 0.98 * rows)
+
+
+def vote(values: Array) -> Votes:
+    """The votes of (N, K) values, K >= 6.
 
     Landmarks lie in the box that the first four values give. So do the points of a small polygon, since its first two
     points, taken as centre and size, make a large box. But those two lie on the polygon's rim, whereas a box's centre
@@ -37,7 +54,13 @@ def looks_like_landmarks(values: Array) -> Array:
     low, high = np.minimum(low, centre), np.maximum(high, centre)
     apart = np.maximum(low - size, size - high).max(axis=1) > (high - low).max(axis=1)
     only_flags = (extra % 1 == 0).all(axis=1)
-    return (size > 0).all(axis=1) & (only_flags | (inside & (amid | apart)))
+    is_box = (size > 0).all(axis=1)
+    in_image = (np.abs(centre - 0.5) + size / 2 <= 0.55).all(axis=1)
+    return Votes(
+        rows=len(values),
+        possible=int(np.count_nonzero(is_box & in_image & (only_flags | inside))),
+        likely=int(np.count_nonzero(is_box & (only_flags | (inside & (amid | apart))))),
+    )
 
 
 def are_confidences(sixth: Array) -> bool:

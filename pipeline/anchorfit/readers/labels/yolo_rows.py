@@ -14,7 +14,7 @@ from anchorfit.readers.dataset import Item
 from anchorfit.readers.labels.cells import loose_cells, regular_table
 from anchorfit.readers.labels.numbers import corners_of, envelopes, numbers
 from anchorfit.readers.labels.text_files import line_blocks
-from anchorfit.readers.labels.yolo_layout import are_confidences, has_visibility_flags, looks_like_landmarks
+from anchorfit.readers.labels.yolo_layout import Votes, are_confidences, are_landmarks, has_visibility_flags, vote
 
 PIXELS = "pixel values, where YOLO labels hold shares of the image from 0 to 1"
 _ANGLE = "a sixth value that is no confidence, such as an angle or a track id; write a turned box as its four corners"
@@ -46,7 +46,7 @@ class _Undecided:
     """The first five values, or four."""
     envelope: Array | None
     is_pose: Array
-    landmark_votes: int
+    votes: Votes
 
 
 def read(items: list[Item], into: Collector) -> None:
@@ -59,7 +59,7 @@ def read(items: list[Item], into: Collector) -> None:
             if length == 4 and group.words is None:
                 _add_boxes(group, np.ones(len(values), bool), values, into)
             else:  # classes that are words wait too, until every numbered class has its index
-                undecided.append(_summary(group, values, into.pose_values))
+                undecided.append(_summary(group, values, into.dataset.pose_values))
     _decide(undecided, into)
 
 
@@ -91,13 +91,12 @@ def _summary(group: _Group, values: Array, pose_values: int | None) -> _Undecide
         start=values[:, :5].copy(),
         envelope=envelopes(values) if length >= 6 and length % 2 == 0 else None,
         is_pose=is_pose,
-        landmark_votes=int(np.count_nonzero(looks_like_landmarks(values) & ~is_pose)) if length >= 6 else 0,
+        votes=vote(values[~is_pose]) if length >= 6 else Votes(),
     )
 
 
 def _decide(parts: list[_Undecided], into: Collector) -> None:
-    voters = sum(np.count_nonzero(~part.is_pose) for part in parts if part.length >= 6)
-    landmarks = 2 * sum(part.landmark_votes for part in parts) > voters
+    landmarks = are_landmarks([part.votes for part in parts])
     confidences = are_confidences(np.concatenate([[], *(part.start[:, 4] for part in parts if part.length == 5)]))
     counts: dict[str, int] = defaultdict(int)
     outlines = []

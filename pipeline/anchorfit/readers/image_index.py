@@ -4,13 +4,24 @@ import os
 import re
 from collections import defaultdict
 from itertools import pairwise
+from typing import NamedTuple
 from urllib.parse import unquote
 
 from anchorfit.readers.files.names import folder_of, image_stem, stem_and_suffix
 from anchorfit.readers.files.tree import Tree
+from anchorfit.readers.splits import SPLIT_WORDS, UNSPLIT
 
 _USUAL_FOLDER = re.compile(r"(?i)images?|imgs?|jpegimages|image_2|wider_(train|val)")
 _MOST_COMPARED = 32
+
+
+class _Place(NamedTuple):
+    """Where the images of some label files are looked for."""
+
+    folders: list[str]
+    """Where their names lead as written, a usual folder beside them, and the folder with the most similar path."""
+    words: set[str]
+    split: str
 
 
 class ImageIndex:
@@ -30,13 +41,22 @@ class ImageIndex:
         self._in_folder: dict[str, dict[str, list[str]]] = {}
         self._by_stem: dict[str, list[str]] = defaultdict(list)
         self._by_word: dict[str, set[str]] = defaultdict(set)
-        self._places: dict[tuple[str, str], tuple[list[str], set[str]]] = {}
+        self._in_usual: set[str] = set()
+        self._places: dict[tuple[str, str], _Place] = {}
+        self._usual_below: dict[str, list[str]] = defaultdict(list)
+        self._splits: dict[str, str] = {}
         for folder in self.folders:
             if images := self._images(folder):
                 for stem, paths in images.items():
                     self._by_stem[stem] += paths
-                for word in _words(tree.short(folder)):
+                words = _words(tree.short(folder))
+                for word in words:
                     self._by_word[word].add(folder)
+                if any(map(_USUAL_FOLDER.fullmatch, tree.short(folder).split(os.sep))):
+                    self._in_usual.add(folder)
+                if _is_usual(folder):
+                    self._usual_below[folder_of(folder)].append(folder)
+                self._splits[folder] = _plain_split(tree.short(folder))
 
     def is_hopeless(self) -> bool:
         """Whether `find` would find nothing."""
@@ -47,15 +67,18 @@ class ImageIndex:
         folder, _, base = name.strip().replace("\\", "/").rpartition("/")
         stem = image_stem(base).lower()
         if (home, folder) not in self._places:
-            self._places[home, folder] = self._likely_folders(home, folder)
-        likely, words = self._places[home, folder]
-        for group in likely:
-            if stem in self._images(group):
-                return self._best(self._images(group)[stem], base, words)
-        if stem in self._by_stem:
-            namesakes = self._by_stem[stem]
-            return self._best(namesakes, base, words) if len(namesakes) <= _MOST_COMPARED else ""
+            self._places[home, folder] = self._place(home, folder)
+        place = self._places[home, folder]
+        for likely in place.folders:
+            if stem in self._images(likely):
+                return self._best(self._images(likely)[stem], base, place.words)
+        if 0 < len(namesakes := self._by_stem.get(stem, ())) <= _MOST_COMPARED:
+            possible = [path for path in namesakes if self._may_belong(folder_of(path), place.split)]
+            return self._best(possible, base, place.words) if possible else ""
         return self.find(home, unquote(name)) if unquote(name) != name else ""
+
+    def _may_belong(self, folder: str, split: str) -> bool:
+        return not split or self._splits[folder] in (split, UNSPLIT, "trainval")
 
     def _images(self, folder: str) -> dict[str, list[str]]:
         if folder not in self._in_folder:
@@ -64,8 +87,7 @@ class ImageIndex:
                 found.setdefault(path[len(folder) : path.rindex(".")].lstrip(os.sep).lower(), []).append(path)
         return self._in_folder[folder]
 
-    def _likely_folders(self, home: str, folder: str) -> tuple[list[str], set[str]]:
-        """Where the name leads as written, then the one folder whose path has most in common with the label's."""
+    def _place(self, home: str, folder: str) -> _Place:
         tree = self._tree
         is_file = tree.storage.is_file(home)
         bases = [folder_of(home) if is_file else home]
@@ -74,15 +96,19 @@ class ImageIndex:
         written = dict.fromkeys(os.path.normpath(os.path.join(base, folder)) for base in bases)
         # A path such as //host/share would be looked up over the network.
         likely = [path for path in written if not folder.startswith("//") and tree.storage.is_dir(path)]
+        if not is_file:
+            likely += self._usual_below.get(folder_of(home), [])
         words = _words(tree.short(home)) | _words(folder)
-        if is_file:
-            words |= {stem_and_suffix(home)[0].lower(), *re.split(r"[_.-]", stem_and_suffix(home)[0].lower())}
+        # One file may split the images of one folder, but a folder of labels never means another split's images.
+        split = UNSPLIT if is_file else _plain_split(tree.short(home))
         closest: set[str] = set()
         for word in sorted(words & self._by_word.keys(), key=lambda word: (len(self._by_word[word]), word)):
             closest = (closest & self._by_word[word] or closest) if closest else self._by_word[word]
         if len(closest) > 1:
-            closest = {path for path in closest if any(map(_is_usual, tree.short(path).split(os.sep)))}
-        return [*likely, *closest] if len(closest) == 1 else likely, words
+            closest = closest & self._in_usual
+        if len(closest) == 1:
+            likely += [path for path in closest if self._may_belong(path, split)]
+        return _Place(likely, words, split)
 
     def _best(self, paths: list[str], base: str, words: set[str]) -> str:
         if len(paths) == 1:
@@ -102,7 +128,11 @@ def _is_usual(folder: str) -> bool:
     return bool(_USUAL_FOLDER.fullmatch(os.path.basename(folder)))
 
 
+def _plain_split(path: str) -> str:
+    return next((SPLIT_WORDS[name] for name in path.lower().split(os.sep) if name in SPLIT_WORDS), UNSPLIT)
+
+
 def _words(path: str) -> set[str]:
-    """A path's names, and each pair of neighbours, which tells 1/2 from 2/1."""
+    """A path's names, their parts, and each pair of neighbouring names, which tells 1/2 from 2/1."""
     names = [name for name in re.split(r"[\\/]", path.lower()) if name not in ("", ".", "..")]
-    return {*names, *map("/".join, pairwise(names))}
+    return {*names, *re.findall(r"[^\W_]+", path.lower()), *map("/".join, pairwise(names))}
