@@ -59,6 +59,10 @@ def test_visdrone_ignored_regions_and_others():
     assert (boxes.format, sizes(boxes), classes(boxes), len(boxes.rejected)) == ("visdrone", [[40, 25]], ["car"], 3)
 
 
+def test_visdrone_with_a_comma_after_every_row():
+    assert sizes(one_image(["10,20,40,25,1,4,0,1,", "1,1,5,5,1,4,0,1,"])) == [[5, 5], [40, 25]]
+
+
 def test_dota_difficult_and_rows_without_the_flag():
     rows = ["gsd:null", "10 30 30 20 50 35 30 45 ship 0", "1 1 9 1 9 9 1 9 small vehicle", "1 1 5 1 5 5 1 5 ship 2"]
     boxes = one_image(rows)

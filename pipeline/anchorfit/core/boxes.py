@@ -8,6 +8,7 @@ import numpy as np
 
 from anchorfit.core.errors import InputError
 from anchorfit.core.geometry import Array, Size, resize
+from anchorfit.core.text import counted
 
 
 class Rejected(NamedTuple):
@@ -54,7 +55,7 @@ class Boxes:
     image_files: list[str]
     """By image number: the image's path, or the name that its label file gives it, or ""."""
     faulty_images: int = 0
-    """Images of a YOLO dataset with a row that YOLOv5's loader refuses, though their boxes count here."""
+    """Images of a YOLO dataset that YOLOv5's loader drops or misreads for a row, though their boxes count here."""
     notes: list[str] = field(default_factory=list)
 
     def __len__(self) -> int:
@@ -75,7 +76,7 @@ class Boxes:
         keep = np.isin(self.cls, wanted)
         if not keep.any():
             raise InputError(f"split {self.split} has no valid boxes of classes={list(classes)}")
-        note = f"{len(self) - keep.sum():,} boxes of other classes were left out"
+        note = f"Left out {counted(len(self) - int(keep.sum()), 'box')} of other classes."
         arrays = {key: value[keep] for key, value in vars(self).items() if isinstance(value, np.ndarray)}
         others = set(self.names) - {self.names[index] for index in wanted}
         rejected = [row for row in self.rejected if row.cls not in others]

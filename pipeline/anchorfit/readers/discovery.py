@@ -8,7 +8,7 @@ from anchorfit.core.files import MB
 from anchorfit.readers import account
 from anchorfit.readers.dataset import PER_IMAGE, Dataset, Item
 from anchorfit.readers.description import DESCRIPTION_SUFFIXES, class_names, described, find_description, listed
-from anchorfit.readers.files.names import folder_of, image_stem, stem_and_suffix
+from anchorfit.readers.files.names import folder_of, image_stem, stem_and_suffix, utf8
 from anchorfit.readers.files.tree import Tree
 from anchorfit.readers.formats import FORMATS
 from anchorfit.readers.image_sets import listed_splits
@@ -41,7 +41,7 @@ def find_dataset(tree: Tree, format: str | None) -> Dataset:
         if dataset.labels() or is_partly_there or not (candidates or account.refused_kinds(found)):
             candidates["yolo" if dataset.format == "darknet" else dataset.format] = dataset
         else:
-            notes.append(f"{tree.short(description)} was passed over: a trainer would find no labels through it.")
+            notes.append(f"{tree.short(description)} was passed over: YOLOv5 would find no labels through it.")
     if not candidates:
         raise InputError(account.nothing_found(tree, found, format))
     kind = _choose(tree, found, candidates)
@@ -105,7 +105,7 @@ def _covers(tree: Tree, kind: str, labels: list[str], other_kind: str, other_lab
         own = {stem_and_suffix(path)[0] for path in labels}
         return 2 * sum(stem in own for stem in stems) > len(stems)
     text = b"".join(tree.peek(path, 4 * MB) for path in labels[:_SAMPLE])
-    return 2 * sum(os.fsencode(stem) + b"." in text for stem in stems) > len(stems)
+    return 2 * sum(f"{utf8(stem)}.".encode() in text for stem in stems) > len(stems)
 
 
 def _from_paths(tree: Tree, pairs: Pairs, kind: str, paths: list[str]) -> Dataset:

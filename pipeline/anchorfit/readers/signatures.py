@@ -110,7 +110,7 @@ def _row_kind(line: str) -> str:
         return "dota"
     name, boxes = keras_lines.name_and_boxes(line)
     if name:
-        return "keras-yolo3" if boxes and re.fullmatch(r"(-?[\d.]+,){4}[^,]+", boxes[0]) else UNKNOWN
+        return "keras-yolo3" if boxes and re.fullmatch(r"([-+\d.eE]+,){4}[^,]+", boxes[0]) else UNKNOWN
     cells = loose_cells(line)
     if len(cells) < 5 or cells[0].endswith(":") or is_image_name(cells[0]):
         return UNKNOWN

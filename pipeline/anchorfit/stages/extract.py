@@ -38,7 +38,7 @@ def extract(source: Source, settings: Settings) -> Data:
         try:
             others[split] = source.read(split, *options)
         except InputError as error:
-            boxes.notes.append(f"the {_ROLES[split]} split was not scored: {error}")
+            boxes.notes.append(f"The {_ROLES[split]} split was not scored: {error}.")
     held_out = others.pop("val", None) if boxes.split == "train" else None
     digest = hashlib.sha256(boxes.wh.data)
     digest.update(boxes.image_wh.data)
@@ -47,6 +47,6 @@ def extract(source: Source, settings: Settings) -> Data:
         held_out=held_out,
         fingerprint=digest.hexdigest()[:16],
         others=list(others.values()),
-        description=dataset.description,
+        description="" if source.tree.in_zip else dataset.description,  # no trainer reads a zip in place
         declared_classes=dataset.declared_classes,
     )

@@ -32,7 +32,7 @@ def folder_of(path: str) -> str:
 
 def utf8(path: str) -> str:
     """A path as text that can be saved and printed, though its bytes be in another encoding."""
-    return path if path.isascii() else os.fsencode(path).decode(errors="backslashreplace")
+    return path if path.isascii() else path.encode(errors="surrogateescape").decode(errors="backslashreplace")
 
 
 def image_stem(name: str) -> str:

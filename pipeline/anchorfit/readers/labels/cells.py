@@ -1,7 +1,6 @@
 """Lines of text to columns, for every format that has a box on each line."""
 
 import re
-import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -34,12 +33,11 @@ def loose_cells(line: str) -> list[str]:
 
 def regular_table(lines: list[str], dtype: Any, separator: str | None = None) -> Array | None:
     """The lines as NumPy parses them in one go, or None unless each is one row of `dtype`."""
+    if not lines[0].strip():  # NumPy would warn if all were blank
+        return None
+    options: dict[str, Any] = {"delimiter": separator, "quotechar": '"' if separator else None, "comments": None}
     try:
-        with warnings.catch_warnings():
-            warnings.filterwarnings("ignore", "loadtxt: input contained no data")
-            quote = '"' if separator else None
-            dimensions = 1 if np.dtype(dtype).names else 2
-            table = np.loadtxt(lines, dtype, comments=None, delimiter=separator, quotechar=quote, ndmin=dimensions)  # type: ignore[call-overload]
+        table = np.loadtxt(lines, dtype, encoding="utf-8", ndmin=1 if np.dtype(dtype).names else 2, **options)
     except ValueError:
         return None
     return table if len(table) == len(lines) else None

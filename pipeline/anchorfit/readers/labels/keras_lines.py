@@ -52,7 +52,8 @@ def _add(boxes: list[str], where: Lines, names: dict[str, str], into: Collector)
     fits = cells.count == 5
     into.reject_all(where.at(~fits), repeat(""), "a box that is not left,top,right,bottom,class", misfit=True)
     written = cells.words[0][fits].tolist()
-    indexes = {word: into.cls(names.get(word, word)) for word in dict.fromkeys(written)}
+    plain = {word: word.removesuffix(".0") for word in dict.fromkeys(written)}
+    indexes = {word: into.cls(names.get(index, index)) for word, index in plain.items()}
     into.boxes(where.at(fits), np.fromiter(map(indexes.__getitem__, written), int, len(written)), cells.values[fits])
 
 

@@ -92,6 +92,8 @@ def _cells(
     split: Callable[[str], list[str]] = loose_cells,
     separator: str | None = None,
 ) -> Cells:
+    if separator:
+        lines = [line.rstrip(f"{separator} ") for line in lines]
     width = len(lines[0].split(separator))
     cells = regular_cells(lines, width, numeric, textual, separator)
     if cells and not any("\ufeff" in word or '"' in word for words in cells.words for word in set(words.tolist())):

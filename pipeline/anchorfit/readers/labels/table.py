@@ -10,6 +10,7 @@ from anchorfit.core.errors import FileError
 from anchorfit.core.geometry import Array
 from anchorfit.readers.collector import Collector, Layout, Lines
 from anchorfit.readers.dataset import Item
+from anchorfit.readers.files.names import is_image_name
 from anchorfit.readers.labels.cells import Cells, any_cells, regular_cells
 from anchorfit.readers.labels.numbers import corners_of
 from anchorfit.readers.labels.table_columns import RETINANET, Header, find_header, retinanet_separator, split_line
@@ -131,7 +132,9 @@ class _Table:
             reason = f"{len(row)} cells, where other rows have {max(self._usual, self._least)}"
             self._into.reject(None, number, "", reason, misfit=True)
             return False, False
-        return True, any(row[i].strip("[] ") for i in columns.box)  # a row without a box marks a background image
+        has_box = any(row[i].strip("[] ") for i in columns.box)
+        # A row without a box marks a background image, or is a title in a table without a header.
+        return has_box or bool(self._header.cells) or is_image_name(name), has_box
 
     def _image_numbers(self, names: Array, sizes: Array) -> Array:
         """Rows of one name and size share an image. They mostly follow each other, so each run is looked up once."""

@@ -112,9 +112,7 @@ def _decide(parts: list[_Undecided], into: Collector) -> None:
         if part.envelope is not None:
             outlines.append((group, ~box_first, part.envelope))
         else:
-            reason = f"{counted(length + 1, 'value')}, where a box has 5 and a polygon an odd number from 7"
-            rest = ~box_first
-            into.reject_all(group.where.at(rest), group.written(rest), _ANGLE if length == 5 else reason, misfit=True)
+            _reject_misfits(part, ~box_first, into)
     # YOLOv5 takes every row of a file for a polygon once one is.
     with_boxes = set(into.rows().image.tolist()) if outlines else set()
     into.spelled("corners", shares=True)
@@ -124,6 +122,13 @@ def _decide(parts: list[_Undecided], into: Collector) -> None:
         _add(group, which, corners, np.hstack([centre, size]), into)
         counts["the envelope of a polygon or an oriented box"] += int(which.sum())
     into.notes += [f"Read {counted(count, 'row')} as {what}." for what, count in counts.items() if count]
+
+
+def _reject_misfits(part: _Undecided, which: Array, into: Collector) -> None:
+    reason = f"{counted(part.length + 1, 'value')}, where a box has 5 and a polygon an odd number from 7"
+    in_pixels = (part.start[:, :4] > 2).any(axis=1) & (part.length > 4)
+    for rows, why in ((which & in_pixels, PIXELS), (which & ~in_pixels, _ANGLE if part.length == 5 else reason)):
+        into.reject_all(part.group.where.at(rows), part.group.written(rows), why, misfit=True)
 
 
 def _add_boxes(group: _Group, which: Array, values: Array, into: Collector) -> None:
