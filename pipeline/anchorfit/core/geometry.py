@@ -56,17 +56,22 @@ def valid_sizes(values: ArrayLike) -> Array:
 
 def resize(wh: Array, image_wh: Array, img_size: Size, mode: str, tile: Size | None = None) -> Array:
     """Boxes in input pixels: 192x192 in 1920x1080 at 640 is 64x64 letterboxed, 64x113.8 stretched."""
-    if mode not in RESIZES:
-        raise InputError(f"resize={mode}: choose from {', '.join(RESIZES)}")
     if tile is not None:
         image_wh = np.array([pair(tile, "tile")], dtype=np.float64)
         wh = np.minimum(wh, image_wh)
+    return wh * scale_to_input(image_wh, img_size, mode)
+
+
+def scale_to_input(image_wh: Array, img_size: Size, mode: str) -> Array:
+    """What each image's sides are multiplied by: (N, 2), or a shape that broadcasts to it."""
+    if mode not in RESIZES:
+        raise InputError(f"resize={mode}: choose from {', '.join(RESIZES)}")
     if mode == "none":
-        return wh.copy()
-    scale = np.array(pair(img_size, "img_size")) / image_wh
-    if mode == "letterbox":
-        scale = np.minimum(scale[:, :1], scale[:, 1:])
-    return wh * scale
+        return np.ones((1, 1))
+    width, height = pair(img_size, "img_size")
+    if mode == "stretch":
+        return np.array([width, height]) / image_wh
+    return np.minimum(width / image_wh[:, :1], height / image_wh[:, 1:])
 
 
 def fittable(wh: Array, k: int, img_size: Size | None = None) -> Array:

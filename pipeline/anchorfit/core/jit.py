@@ -20,7 +20,7 @@ class _Notice(event.Listener):  # type: ignore[misc]
         ours = str(compilation.data["dispatcher"].py_func.__module__).startswith("anchorfit.")
         if ours and not self.said and sys.stderr and sys.stderr.isatty():
             self.said = True
-            print("anchorfit: compiling the search for this machine, once ...", file=sys.stderr)
+            print("anchorfit: compiling for this machine, once ...", file=sys.stderr)
 
     def on_end(self, compilation: Any) -> None:
         """Numba requires it."""

@@ -1,0 +1,93 @@
+"""Scores of an assignment: how many slots each box gets, and whether it has one to itself."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from anchorfit.core.anchors import Anchors
+from anchorfit.core.geometry import Array
+from anchorfit.core.input_boxes import InputBoxes
+from anchorfit.core.jit import kernel
+from anchorfit.matching.assignment import Matcher
+
+_BLOCK = 2**13
+"""Boxes at a time, so that their rows stay in the processor's cache, and memory does not grow with the rows."""
+
+
+@dataclass(frozen=True)
+class SlotScores:
+    """Means over the boxes; docs/method.md has the definitions."""
+
+    recall: float
+    positives: float
+    contested: float
+
+
+@dataclass(frozen=True)
+class Slots:
+    """What the trainer gives to each of N boxes."""
+
+    passes: Array
+    """(anchors.placed, N)"""
+    given: Array
+    """(levels, N): the number of slots."""
+    alone: Array
+    """(levels, N): whether one of those is no other box's."""
+
+    def per_box(self) -> tuple[Array, Array, Array]:
+        """Each box's part of recall, positives and contested. A box without a slot is not contested."""
+        positives = self.given.sum(axis=0, dtype=np.int32)
+        return np.logical_or.reduce(self.passes), positives, (positives > 0) & ~self.alone.any(axis=0)
+
+    def scores(self) -> SlotScores:
+        return SlotScores(*(float(values.mean()) for values in self.per_box()))
+
+    def levels(self, anchors: Anchors) -> list["Slots"]:
+        """As if each level were the only one."""
+        ends = np.cumsum([len(level.mask) for level in anchors.levels])[:-1]
+        parts = zip(np.split(self.passes, ends), self.given, self.alone, strict=True)
+        return [Slots(passes, given[None], alone[None]) for passes, given, alone in parts]
+
+
+def slots_of(boxes: InputBoxes, anchors: Anchors, matcher: Matcher) -> Slots:
+    given = np.empty((len(anchors.levels), len(boxes)), np.int32)
+    alone = np.empty(given.shape, bool)
+    for rows in boxes.blocks(_BLOCK):
+        block = boxes.take(rows)
+        found = matcher.assign(block, anchors)
+        columns = (found.box, found.level, found.cell, found.anchor)
+        given[:, rows], alone[:, rows] = _share_out(columns, block.image.astype(np.int64), len(anchors.levels))
+    return Slots(matcher.passes(boxes, anchors), given, alone)
+
+
+@kernel
+def _share_out(rows: tuple[Array, ...], image: Array, levels: int) -> tuple[Array, Array]:
+    """Count the boxes of each slot in a hash table per image, and then look at each box's slots."""
+    box, level, cell, anchor = rows
+    given, alone = np.zeros((levels, len(image)), np.int32), np.zeros((levels, len(image)), np.bool_)
+    keys, takers = np.empty(0, np.int64), np.empty(0, np.int32)
+    found = np.empty(len(box), np.int64)
+    start = 0
+    while start < len(box):
+        end = start + 1
+        while end < len(box) and image[box[end]] == image[box[start]]:
+            end += 1
+        size = 16
+        while size < 3 * (end - start):
+            size *= 2
+        if size > len(keys):
+            keys, takers = np.empty(size, np.int64), np.empty(size, np.int32)
+        for at in range(size):
+            takers[at] = 0
+        for row in range(start, end):
+            key = ((np.int64(cell[row, 1]) << 22 | cell[row, 0]) << 8 | level[row]) << 8 | anchor[row]
+            at = ((key ^ key >> 29) * 0x61C8864680B583EB >> 32) & (size - 1)
+            while takers[at] and keys[at] != key:
+                at = (at + 1) & (size - 1)
+            keys[at], found[row] = key, at
+            takers[at] += 1
+        for row in range(start, end):
+            given[level[row], box[row]] += 1
+            alone[level[row], box[row]] |= takers[found[row]] == 1
+        start = end
+    return given, alone

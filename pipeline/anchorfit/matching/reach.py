@@ -1,0 +1,43 @@
+"""A box is within an anchor's reach when the trainer gives it to that anchor, and the head can predict its size."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from anchorfit.core.anchors import Anchors
+from anchorfit.core.geometry import Array
+from anchorfit.core.input_boxes import InputBoxes
+from anchorfit.core.jit import kernel
+from anchorfit.matching.assignment import Matcher
+
+
+@dataclass(frozen=True)
+class Reach:
+    matcher: Matcher
+    largest_scale: float
+    """How many times its anchor a predicted side can be."""
+
+    def by_anchor(self, boxes: InputBoxes, anchors: Anchors) -> Array:
+        """(anchors.placed, N)"""
+        return self.predictable(boxes, anchors, self.matcher.passes(boxes, anchors))
+
+    def by_any(self, boxes: InputBoxes, anchors: Anchors) -> Array:
+        """(N,)"""
+        return np.logical_or.reduce(self.by_anchor(boxes, anchors))
+
+    def predictable(self, boxes: InputBoxes, anchors: Anchors, pairs: Array) -> Array:
+        """Those of the `pairs` (anchors.placed, N) in which the box is not too large for the anchor."""
+        if self.largest_scale == math.inf:
+            return pairs
+        return _no_larger(np.ascontiguousarray(boxes.wh), anchors.wh[anchors.placed] * self.largest_scale, pairs)
+
+
+@kernel
+def _no_larger(wh: Array, limits: Array, pairs: Array) -> Array:
+    kept = np.empty_like(pairs)
+    for j in range(len(limits)):
+        a, b = limits[j, 0], limits[j, 1]
+        for i in range(len(wh)):
+            kept[j, i] = pairs[j, i] & (wh[i, 0] <= a) & (wh[i, 1] <= b)
+    return kept
