@@ -31,7 +31,6 @@ stages:
       - conf
       - .anchorfit/work/code
       - .anchorfit/work/model
-      - .anchorfit/work/boxes
       - .anchorfit/work/sizes
     params: [k, img_size, resize, tile, objective, thr, seed, cluster, min_bpr]
     outs:
@@ -43,7 +42,6 @@ stages:
       - conf
       - .anchorfit/work/code
       - .anchorfit/work/model
-      - .anchorfit/work/boxes
       - .anchorfit/work/sizes
       - .anchorfit/work/centres
     params: [k, img_size, resize, tile, objective, thr, gen, seed, cluster, evolve, min_bpr]
@@ -56,7 +54,7 @@ stages:
       - conf
       - .anchorfit/work/code
       - .anchorfit/work/model
-      - .anchorfit/work/boxes
+      - .anchorfit/work/sizes
       - .anchorfit/work/fit
     params: [k, img_size, resize, tile, objective, thr, min_bpr, min_gain, ceiling, backend]
     outs:

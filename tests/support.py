@@ -10,12 +10,20 @@ import subprocess
 import time
 import urllib.request
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pytest
 import yaml
 from PIL import Image
+
+from anchorfit.core.anchors import Anchors
+from anchorfit.core.input_boxes import InputBoxes, Splits
+from anchorfit.core.settings import Settings
+from anchorfit.detectors.table import load_detector
+from anchorfit.plan import make_plan
+from anchorfit.stages.examine import examine
 
 ROOT = Path(__file__).parents[1]
 SHARED = ROOT.parent / "shared" / "data"
@@ -233,6 +241,55 @@ head:
   - [[-1, 3], 1, Concat, [1]]
   - [[2, -1, 5], 1, Detect, [nc, anchors]]
 """
+
+
+def _pan_yaml():
+    """A backbone down to stride 32, a neck up to stride 8 and down again, and a head on three levels."""
+    backbone = ["-1, 1, Conv, [64, 6, 2, 2]"]
+    for channels in (128, 256, 512, 1024):
+        backbone += [f"-1, 1, Conv, [{channels}, 3, 2]", f"-1, 3, C3, [{channels}]"]
+    head = []
+    for channels, skip in ((512, 6), (256, 4)):
+        head += [f"-1, 1, Conv, [{channels}, 1, 1]", "-1, 1, nn.Upsample, [None, 2, nearest]"]
+        head += [f"[-1, {skip}], 1, Concat, [1]", f"-1, 3, C3, [{channels}, False]"]
+    for channels, skip in ((256, 14), (512, 10)):
+        head += [f"-1, 1, Conv, [{channels}, 3, 2]", f"[-1, {skip}], 1, Concat, [1]"]
+        head += [f"-1, 3, C3, [{2 * channels}, False]"]
+    parts = {
+        "backbone": [*backbone, "-1, 1, SPPF, [1024, 5]"],
+        "head": [*head, "[17, 20, 23], 1, Detect, [nc, anchors]"],
+    }
+    layers = "".join(f"{name}:\n" + "".join(f"  - [{row}]\n" for row in rows) for name, rows in parts.items())
+    return f"nc: 2\ndepth_multiple: 0.33\nwidth_multiple: 0.25\nanchors: {DEFAULTS.reshape(3, 6).tolist()}\n{layers}"
+
+
+PAN_YAML = _pan_yaml()
+
+
+def splits_of(wh, cls=None, per_image=10, val=None, seed=0):
+    """Boxes at random places in a 640x640 input. `val` is the same two arguments for a validation split."""
+
+    def placed(wh, cls=None):
+        wh = np.array(wh, float)
+        xy = np.random.default_rng(seed).random(wh.shape) * 640
+        cls = np.zeros(len(wh), int) if cls is None else np.array(cls, int)
+        return InputBoxes(wh, xy, np.full(wh.shape, 640.0), np.arange(len(wh)) // per_image, cls, (640, 640))
+
+    return Splits(placed(wh, cls), val and placed(*val), [], [f"c{i}" for i in range(10)])
+
+
+def rows_of(assignment):
+    """Sorted (box, level, column, row, anchor)."""
+    columns = (assignment.box, assignment.level, *assignment.cell.T, assignment.anchor)
+    return sorted(zip(*(column.tolist() for column in columns), strict=True))
+
+
+def findings_for(splits, current=None, **settings):
+    """What `check` finds. `current` is the sizes of the model's anchors, in place of its own."""
+    detector = load_detector(settings.get("model", "yolov5"))
+    if current is not None:
+        detector = replace(detector, current=Anchors.of(current, detector.levels))
+    return examine(splits, make_plan(Settings(**settings), detector))
 
 
 def _conv(filters, stride):

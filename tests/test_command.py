@@ -48,7 +48,8 @@ def test_metrics_are_those_of_the_anchors_as_written_on_all_valid_boxes(cli, mod
     expected = anchorfit.score(anchorfit.read("d").resized(320), np.reshape(rows, (9, 2)), 3)
     assert {key: metrics[key] for key in asdict(expected)} == pytest.approx(asdict(expected))
     assert metrics["boxes"] == 309
-    assert len(table("out/unmatched.csv")) == metrics["unmatched"] >= 9
+    assert len(table("out/unmatched.csv")) == metrics["unmatched"] == round(309 * (1 - metrics["recall"]))
+    assert (metrics["unmatched"] >= 9) == (model == "yolov5")  # darknet gives every box to its best anchor
     assert all(type(value) is int for row in rows for value in row) == (model == "yolov3")
 
 
@@ -159,7 +160,7 @@ def test_a_sweep_over_k_has_one_objective(cli, counts, objective):
 def test_new_anchors_pass_the_check(cli):
     write_coco("d", images_of(cloud(600, centre=2.7, spread=0.3)))
     Path("m.yaml").write_text(MODEL_YAML)
-    assert "outweigh" in cli("fit", "d", "model=m.yaml", "min_gain=1", "out=out")[1]
+    assert "too coarse" in cli("fit", "d", "model=m.yaml", "min_gain=1", "out=out")[1]
     assert "out of reach on purpose" in Path("out/anchors.yaml").read_text()
     assert cli("check", "d", "model=out/m.yaml")[0] == 0
 

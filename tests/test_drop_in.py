@@ -1,4 +1,4 @@
-"""The same checks on torch and on OneFlow tensors."""
+"""The same checks on torch and OneFlow tensors, and on arrays that stand in for them."""
 
 import importlib
 import random
@@ -16,11 +16,36 @@ STRIDES = np.array([8.0, 16, 32]).reshape(3, 1, 1)
 THIN = cloud(600, centre=2, spread=0.4) * [9, 0.5]
 
 
-@pytest.fixture(
-    params=[pytest.param("torch", marks=pytest.mark.yolov5), pytest.param("oneflow", marks=pytest.mark.oneflow)]
+class Tensor(np.ndarray):
+    """An array with the few methods of a tensor that the drop-in uses."""
+
+    data = property(lambda self: self)
+    numpy = np.ndarray.__array__
+    to = np.ndarray.astype
+
+    def new_tensor(self, values):
+        return np.array(values, self.dtype)
+
+    def copy_(self, values):
+        self[...] = values
+
+
+class Module(SimpleNamespace):
+    register_buffer = SimpleNamespace.__setattr__
+
+
+ARRAYS = SimpleNamespace(
+    nn=SimpleNamespace(Module=Module, Identity=Module, Sequential=lambda *layers: layers),
+    tensor=lambda values: np.array(values).view(Tensor),
+    float16=np.float16,
+    float32=np.float32,
 )
+FRAMEWORKS = [pytest.param("torch", marks=pytest.mark.yolov5), pytest.param("oneflow", marks=pytest.mark.oneflow)]
+
+
+@pytest.fixture(params=["arrays", *FRAMEWORKS])
 def framework(request):
-    return importlib.import_module(request.param)
+    return ARRAYS if request.param == "arrays" else importlib.import_module(request.param)
 
 
 def dataset(wh):
@@ -60,6 +85,25 @@ def test_otherwise_they_stay(framework, wh):
     model, head = detector(framework)
     check_anchors(dataset(wh), model)
     assert (pixels(head) == DEFAULTS).all()
+
+
+@pytest.mark.parametrize("centre", np.arange(1.4, 4, 0.2))
+def test_the_drop_in_and_the_command_agree(cli, capsys, centre):
+    wh = cloud(400, centre=centre, spread=0.4).round()
+    write_yolo("d", images_of(wh))
+    cli("fit", "d", "out=out")
+    rows, metrics = written()
+    model, head = detector(ARRAYS)
+    check_anchors(dataset(wh), model)
+    assert capsys.readouterr().out.startswith(f"anchorfit: {metrics['verdict']}")
+    expected = np.reshape(rows, (9, 2)) if metrics["verdict"] == "replace" else DEFAULTS
+    assert anchorfit.score(wh, pixels(head)).fitness == pytest.approx(anchorfit.score(wh, expected).fitness, abs=0.01)
+
+
+def test_placeholders_are_replaced(framework):
+    model, head = detector(framework, np.tile(np.arange(6), 3))
+    check_anchors(dataset(THIN), model)
+    assert anchorfit.score(THIN, pixels(head)).bpr > 0.98
 
 
 def test_order_is_judged_in_pixels(framework):

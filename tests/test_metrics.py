@@ -6,11 +6,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import anchorfit
+from anchorfit.core.anchors import Anchors
 from anchorfit.core.geometry import resize, rounded
-from anchorfit.detectors.head import even_masks
 from anchorfit.evaluate.assess import assess
-from anchorfit.evaluate.verdict import decide
-from support import DEFAULTS, cloud
+from anchorfit.matching.best_iou import BestIouMatcher
+from anchorfit.matching.ratio import RatioMatcher
+from anchorfit.matching.reach import Reach
+from support import cloud, splits_of
 
 
 def test_hand_computed_scores():
@@ -59,75 +61,26 @@ def test_integer_rounding_keeps_anchors_distinct():
     assert rounded(np.array([[2.4, 3.4], [2.1, 2.6]]), 0).tolist() == [[2, 4], [2, 3]]
 
 
-def judged(wh, anchors, cls=None, family="yolov5", thr=4.0, levels=1):
-    cls = np.zeros(len(wh), int) if cls is None else cls
-    return assess(np.array(wh, float), cls, np.array(anchors, float), even_masks(len(anchors), levels), family, thr)
+def judged(wh, anchors, strides=(8,), matcher=None, thr=4.0):
+    splits, reach = splits_of(wh, per_image=1), Reach(matcher or RatioMatcher(thr), 4)
+    return assess(splits, splits.fitted, Anchors.in_rows(anchors, strides), reach, thr)
 
 
 def test_matches_per_anchor_and_level():
-    found = judged([[10, 10], [30, 30], [900, 900]], [[10, 10], [10, 10], [60, 60], [2, 200]], levels=2)
-    assert (found.per_anchor, found.per_level) == ([2, 2, 1, 0], [2, 1])
-    assert (found.unused, found.duplicates, found.worst, found.unreachable) == ([3], [1], [2], 1)
+    found = judged([[10, 10], [30, 30], [900, 900]], [[10, 10], [10, 10], [60, 60], [2, 200]], (8, 16))
+    assert [(level.boxes, level.per_anchor) for level in found.levels] == [(2, [2, 2]), (1, [1, 0])]
+    assert (found.unused, found.worst, found.unreachable) == ([3], [2], 1)
 
 
 def test_darknet_gives_a_box_to_one_anchor():
-    assert judged([[10, 10], [11, 11], [30, 30]], [[10, 10], [25, 25]], family="darknet").per_anchor == [2, 1]
+    found = judged([[10, 10], [11, 11], [30, 30]], [[10, 10], [25, 25]], matcher=BestIouMatcher((1,)))
+    assert (found.levels[0].per_anchor, found.overall.slots.positives) == ([2, 1], 1)
 
 
 def test_a_loose_thr_does_not_hide_boxes_beyond_the_decoding():
     found = judged([[50, 50], [2, 2]], [[10, 10]], thr=8)
-    assert (found.scores.bpr, found.unreachable, found.at_thr4.bpr) == (1, 1, 0)
+    assert (found.overall.scores.bpr, found.overall.reached, found.unreachable, found.at_thr4.bpr) == (1, 1, 1, 0)
 
 
 def test_bpr_across_the_scale_augmentation():
     assert judged([[3, 3], [30, 30], [32, 32], [10, 10]], [[10, 10]]).scaled_bpr == [0.75, 0.5]
-
-
-@pytest.mark.parametrize(
-    ("current", "min_gain", "word", "reason"),
-    [
-        ([[200, 200]], 0.25, "replace", "match only 0.0%"),
-        ([[20, 20]], 0.25, "replace", "raises fitness by 0.500"),
-        ([[20, 20]], None, "keep", "min_gain=null"),
-        ([[36, 36]], 0.25, "keep", "+0.100"),
-        ([[40, 40], [9, 9]], 0.25, "replace", "has 2 anchors"),
-        (None, 0.25, "replace", "no anchors"),
-    ],
-)
-def test_verdict(current, min_gain, word, reason):
-    wh = [[40, 40]] * 20
-    verdict = decide(current and judged(wh, current), judged(wh, [[40, 40]]), ["a"], 0.98, min_gain)
-    assert verdict.word == word
-    assert reason in verdict.reason
-
-
-def test_overall_bpr_does_not_hide_a_lost_class():
-    wh, cls = [[40, 40]] * 990 + [[300, 6]] * 10, np.repeat([0, 1], [990, 10])
-    current = judged(wh, DEFAULTS, cls)
-    assert (current.scores.bpr, current.classes[1].scores.bpr) == (0.99, 0)
-    verdict = decide(current, judged(wh, anchorfit.fit(wh).anchors, cls), ["cell", "wire"], 0.98, None)
-    assert verdict.word == "replace"
-    assert "'wire'" in verdict.reason
-
-
-@pytest.mark.parametrize(
-    ("large", "fitted", "options", "word"),
-    [
-        (5, [[10, 10], [999, 999]], {}, "replace"),
-        (5, [[10, 10], [11, 11]], {}, "replace"),
-        (5, [[10, 10], [90, 90]], {}, "keep"),
-        (30, [[10, 10], [999, 999]], {}, "keep"),
-        (0, [[10, 10], [999, 999]], {}, "keep"),
-        (5, [[10, 10], [999, 999]], {"min_gain": None}, "keep"),
-        (5, [[10, 10], [999, 999]], {"family": "darknet"}, "keep"),
-        (5, [[7, 7], [999, 999]], {}, "keep"),
-    ],
-    ids=["switched off", "fed", "still starved", "well fed", "already off", "null", "darknet", "a class is lost"],
-)
-def test_a_starved_level_is_worth_new_anchors(large, fitted, options, word):
-    counts = [1000 - 10 * large, 10 * large]
-    wh, cls = np.repeat([[10, 10], [30, 30]], counts, axis=0), np.repeat([0, 1], counts)
-    sets = (judged(wh, one, cls, options.get("family", "yolov5"), levels=2) for one in ([[10, 10], [60, 60]], fitted))
-    verdict = decide(*sets, ["a", "b"], 0.98, options.get("min_gain", 0.25))
-    assert verdict.word == word
-    assert ("level 2 of 2 only 5.0%" in verdict.reason) == (word == "replace")

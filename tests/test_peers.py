@@ -1,18 +1,24 @@
 """Against the real YOLOv5 and OpenCV."""
 
 import inspect
+from dataclasses import astuple, replace
 from pathlib import Path
 
 import numpy as np
 import pytest
 import yaml
+from hypothesis import given
+from hypothesis import strategies as st
 
 import anchorfit
 from anchorfit import autoanchor
-from anchorfit.detectors.model_files import load_head
-from anchorfit.evaluate.assess import assess
-from peer import peer_anchors, yolov5, yolov5_file
-from support import MODEL_CFG, REGION_CFG, cloud, images_of, put, write_yolo, written
+from anchorfit.core.anchors import Anchors
+from anchorfit.core.input_boxes import in_input
+from anchorfit.detectors.table import load_detector
+from anchorfit.evaluate.slots import slots_of
+from anchorfit.matching.ratio import RatioMatcher
+from peer import build_targets, peer_anchors, yolov5, yolov5_file
+from support import MODEL_CFG, REGION_CFG, cloud, images_of, put, rows_of, splits_of, write_yolo, written
 
 pytestmark = pytest.mark.yolov5
 THIN = cloud(160, centre=2.2, spread=0.5).clip(max=60) * [9, 0.5]
@@ -36,25 +42,49 @@ def test_yolov5_builds_the_patched_model_with_our_anchors(cli, name, objective):
     source = yolov5_file(f"models/{name}.yaml")
     assert cli("fit", f"model={source}", f"objective={objective}", "out=out")[0] == 0
     _, head = build(Path("out", source.name))
-    assert head.stride.tolist() == list(load_head(str(source)).strides)
+    assert head.stride.tolist() == list(load_detector(str(source)).strides)
     assert pixels(head) == pytest.approx(np.reshape(written()[0], (-1, 2)), rel=1e-6)
 
 
-def test_build_targets_matches_as_we_report(cli):
-    import torch
+@given(
+    st.integers(0, 10_000),
+    st.sampled_from([(8, 16, 32), (4,), (8, 16, 32, 64)]),
+    st.integers(1, 4),
+    st.sampled_from([2.5, 4.0]),
+    st.booleans(),
+)
+def test_the_ratio_matcher_gives_the_rows_of_build_targets(seed, strides, each, thr, whole_pixels):
+    """Sixteenths of a pixel in a 512 px input are exact in float32, so ties fall alike on both sides."""
+    step = 1 if whole_pixels else 1 / 16
+    boxes = splits_of((cloud(300, seed) / step).round() * step, seed=seed).fitted
+    boxes = replace(boxes, xy=(boxes.xy * 0.8 / step).round() * step, canvas=(512, 512))
+    anchors = Anchors.in_rows(cloud(each * len(strides), seed + 1).round() + 1 / 64, strides)
+    owners, _, places, _ = build_targets(boxes, anchors, thr)()
+    theirs = {
+        (box, level, column, row, anchor)
+        for level, (own, (_, *place)) in enumerate(zip(owners, places, strict=True))
+        for box, anchor, row, column in zip(own.tolist(), *(values.tolist() for values in place), strict=True)
+    }
+    assert rows_of(RatioMatcher(thr).assign(boxes, anchors)) == sorted(theirs)
 
-    cli("fit", f"model={yolov5_file('models/yolov5n.yaml')}", "k=12", "out=out")
-    model, head = build("out/yolov5n.yaml")
-    wh = cloud(500)
-    targets = np.hstack([np.arange(500)[:, None] * [0, 1], np.full((500, 2), 0.51), wh / 640])  # class = box
-    outputs = model(torch.zeros(1, 3, 640, 640))
-    boxes, _, indexes, _ = yolov5("utils.loss").ComputeLoss(model).build_targets(outputs, torch.tensor(targets).float())
-    found = assess(wh, np.zeros(500, int), pixels(head).astype(float), load_head("out/yolov5n.yaml").masks, "yolov5", 4)
-    assert [len(level.unique()) for level in boxes] == found.per_level
-    per_anchor = [
-        len(level[index[1] == a].unique()) for level, index in zip(boxes, indexes, strict=True) for a in range(4)
-    ]
-    assert per_anchor == found.per_anchor
+
+def test_augmented_scores_are_those_of_the_real_loader():
+    import random
+
+    rng, detector = np.random.default_rng(0), load_detector("yolov5")
+    wh = cloud(600, centre=2.6, spread=1).clip(max=150)
+    corners = rng.random(wh.shape) * ([320, 200] - wh)
+    images = np.hstack([corners, corners + wh]).reshape(30, 20, 4).tolist()
+    write_yolo("d", [((320, 200), [("a", *box) for box in image]) for image in images])
+    hyp = yaml.safe_load(yolov5_file("data/hyps/hyp.scratch-low.yaml").read_text())
+    dataset = yolov5("utils.dataloaders").LoadImagesAndLabels("d/images/train", 320, augment=True, hyp=hyp)
+    random.seed(0)
+    seen = np.vstack([dataset[i % 30][1].numpy() for i in range(600)])[:, 2:].astype(float) * 320
+    theirs = replace(splits_of(seen[:, 2:]).fitted, xy=seen[:, :2], canvas=(320, 320))
+    ours = detector.augment(in_input(anchorfit.read("d"), 320, "letterbox").sample(50_000, rng), rng)
+    assert np.percentile(ours.wh, [10, 50, 90]) == pytest.approx(np.percentile(theirs.wh, [10, 50, 90]), rel=0.05)
+    ours, theirs = (astuple(slots_of(one, detector.current, RatioMatcher(4)).scores())[:2] for one in (ours, theirs))
+    assert ours == pytest.approx(theirs, rel=0.03)
 
 
 def test_a_training_step_with_the_drop_in():

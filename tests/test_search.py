@@ -111,7 +111,7 @@ def test_memetic_never_trades_bpr_below_min_bpr(seed, k, thr, objective):
 @pytest.mark.parametrize("evolve", ["memetic", "classic"])
 @pytest.mark.parametrize("cluster", ["whiten", "iou", "normalized"])
 def test_every_combination_improves_on_its_clustering(cluster, evolve, objective):
-    wh = cloud() * [3, 0.2]
+    wh = cloud(spread=0.5 if objective == "levels" else 0.8) * [3, 0.2]  # within the reach of one level
     start, end = (fit(wh, gen=gen, cluster=cluster, evolve=evolve, objective=objective).anchors for gen in (0, 1000))
     measure = "mean_iou" if objective == "iou" else "fitness"
     assert getattr(score(wh, end), measure) > getattr(score(wh, start), measure)
@@ -143,16 +143,25 @@ def test_iou_clustering_ends_on_the_means_of_its_boxes():
     assert np.array([wh[owner == j].mean(axis=0) for j in range(5)]) == pytest.approx(anchors, rel=0.02)
 
 
-@pytest.mark.parametrize(("centre", "levels"), [(1.8, 1), (3.4, 2), (4.4, 3)])
 @pytest.mark.parametrize("gen", [0, 1000])
-def test_levels_too_coarse_for_the_boxes_get_none_even_at_twice_their_size(centre, levels, gen):
-    wh = cloud(centre=centre, spread=0.3)
+def test_levels_too_coarse_for_the_boxes_get_none_even_at_twice_their_size(gen):
+    wh = cloud(centre=2.4, spread=0.3)
     result = fit(wh, gen=gen, objective="levels")
-    used, off = np.split(result.anchors, [3 * levels])
-    assert (used == fit(wh, 3 * levels, gen=gen).anchors).all()
-    assert len(np.unique(off, axis=0)) == 9 - 3 * levels
+    used, off = np.split(result.anchors, [3])
+    assert (used == fit(wh, 3, gen=gen).anchors).all()
+    assert len(np.unique(off, axis=0)) == 6
     assert all(score(2 * wh, [anchor]).bpr == 0 for anchor in off)
-    assert ("on purpose" in "".join(result.notes)) == (levels < 3)
+    assert "on purpose" in result.notes[0]
+
+
+def test_when_every_level_has_work_all_are_fitted():
+    wh = cloud(centre=3.9, spread=0.6)
+    assert (fit(wh, objective="levels").anchors == fit(wh).anchors).all()
+
+
+def test_large_anchors_do_not_go_to_fine_levels():
+    anchors = fit(cloud(centre=6, spread=0.1), objective="levels").anchors
+    assert anchors[:6].max() <= 80 < 250 < anchors[6:].min()
 
 
 def test_levels_fit_a_few_distinct_sizes_exactly():

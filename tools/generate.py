@@ -12,9 +12,9 @@ ROOT = Path(__file__).parents[1]
 
 READS = {
     "filter": ["boxes"],
-    "cluster": ["boxes", "sizes"],
-    "evolve": ["boxes", "sizes", "centres"],
-    "validate": ["boxes", "fit"],
+    "cluster": ["sizes"],
+    "evolve": ["sizes", "centres"],
+    "validate": ["sizes", "fit"],
     "export": ["boxes", "findings"],
 }
 """The work files that each stage after extract loads, besides the model."""

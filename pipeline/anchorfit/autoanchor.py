@@ -4,18 +4,21 @@ Tensors are only read into lists and written from them, so neither framework is 
 """
 
 import os
-from typing import Any
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from anchorfit.api import fit
+import anchorfit
+from anchorfit.core.anchors import Anchors, pairs_text
+from anchorfit.core.boxes import Boxes, Data
 from anchorfit.core.errors import InputError
-from anchorfit.core.geometry import Array, resize, rounded
+from anchorfit.core.geometry import Array
 from anchorfit.core.settings import Settings
-from anchorfit.detectors.head import FAMILIES, even_masks, is_reversed, pairs_text
-from anchorfit.evaluate.assess import Assessment, assess
-from anchorfit.evaluate.metrics import score
-from anchorfit.evaluate.verdict import decide
+from anchorfit.core.text import strides_text
+
+if TYPE_CHECKING:
+    from anchorfit.evaluate.findings import Findings
 
 __all__ = ["check_anchor_order", "check_anchors", "kmean_anchors"]
 
@@ -28,30 +31,35 @@ def check_anchors(dataset: Any, model: Any, thr: float = 4.0, imgsz: int = 640) 
     while hasattr(model, "module"):
         model = model.module
     head = model.model[-1] if hasattr(model, "model") else model
-    levels, strides = _read(head)
-    current = levels.reshape(-1, 2)
     try:
-        wh, cls, image = _boxes(dataset, imgsz)
-        objective = FAMILIES["yolov5"][1]
-        fitted = fit(wh, len(current), thr, objective=objective, strides=strides, img_size=imgsz).anchors
+        findings = _examine(dataset, _read(head), Settings(thr=thr, img_size=imgsz))
     except InputError as error:
         print(f"anchorfit: the anchors stay as they are: {error}")
         return
-    fitted = rounded(fitted, 2)
-    jittered = wh * np.random.default_rng(Settings.seed).uniform(0.9, 1.1, image.max() + 1)[image, None]
+    print(f"anchorfit: {findings.verdict.word}: {findings.verdict.reason}")
+    for name, found in findings.sets.items():
+        slots, scores = found.overall.slots, found.overall.scores
+        print(f"anchorfit: {name}: recall {slots.recall:.4f}, fitness {scores.fitness:.3f}, aat {scores.aat:.2f}")
+    if findings.verdict.word == "replace":
+        fitted = findings.fitted.anchors
+        _write(head, np.array(fitted.rows))
+        print(f"anchorfit: the model now has {pairs_text(fitted.wh)}; put these into its YAML to keep them")
+    if findings.advice and findings.tailored:
+        suited = strides_text(findings.advice.strides)
+        print(f"anchorfit: these boxes suit {suited}; `anchorfit fit` with model=YOUR.yaml writes such a model")
 
-    def judged(anchors: Array) -> Assessment:
-        return assess(jittered, cls, anchors, even_masks(len(anchors), len(strides)), "yolov5", thr)
 
-    before, after = judged(current), judged(fitted)
-    names = [str(index) for index in range(cls.max() + 1)]
-    verdict = decide(before, after, names, Settings.min_bpr, Settings.min_gain)
-    print(f"anchorfit: {verdict.word}: {verdict.reason}")
-    for name, scores in (("current", before.scores), ("fitted", after.scores)):
-        print(f"anchorfit: {name}: fitness {scores.fitness:.3f}, bpr {scores.bpr:.4f}, aat {scores.aat:.2f}")
-    if verdict.word == "replace":
-        _write(head, fitted.reshape(levels.shape))
-        print(f"anchorfit: the model now has {pairs_text(fitted)}; put these into its YAML to keep them")
+def _examine(dataset: Any, anchors: Anchors, settings: Settings) -> "Findings":
+    """As `anchorfit check` does it. These imports wait until now, so that importing the drop-in stays quick."""
+    from anchorfit.detectors.table import load_detector
+    from anchorfit.plan import make_plan
+    from anchorfit.stages.examine import examine
+    from anchorfit.stages.filter import filter_boxes
+
+    current = anchors if anchors.wh.min() > 0 else None  # `anchors: 3` builds a head of 0, 1, 2, ...
+    detector = replace(load_detector(settings.model), levels=anchors.levels, count=len(anchors), current=current)
+    plan = make_plan(settings, detector)
+    return examine(filter_boxes(_data(dataset), plan), plan)
 
 
 def kmean_anchors(
@@ -63,10 +71,10 @@ def kmean_anchors(
     verbose: bool = True,
 ) -> Array:
     """`n` anchors in pixels, float32 and ascending by area, for a data.yaml or a loaded dataset."""
-    wh, _, _ = _boxes(dataset, img_size)
-    anchors = fit(wh, n, thr, gen, img_size=img_size).anchors
+    wh = _data(dataset).boxes.resized(img_size)
+    anchors = anchorfit.fit(wh, n, thr, gen, img_size=img_size).anchors
     if verbose:
-        scores = score(wh, anchors, thr)
+        scores = anchorfit.score(wh, anchors, thr)
         print(
             f"anchorfit: {len(wh):,} boxes, thr={thr:g}: fitness {scores.fitness:.4f}, "
             f"bpr {scores.bpr:.4f}, aat {scores.aat:.2f}: {pairs_text(anchors.round(2))}"
@@ -76,39 +84,57 @@ def kmean_anchors(
 
 def check_anchor_order(m: Any) -> None:
     """Reverse the levels of a built `Detect` head if, in pixels, they run against its strides."""
-    levels, _ = _read(m)
-    if is_reversed(levels):
+    anchors = _read(m)
+    if anchors.run_backwards:
         print("anchorfit: reversing the order of the anchors")
-        _write(m, levels[::-1])
+        _write(m, np.array(anchors.rows[::-1]))
 
 
-def _boxes(dataset: Any, img_size: int) -> tuple[Array, Array, Array]:
-    """Sizes in input pixels, classes and image numbers of the valid boxes."""
+def _data(dataset: Any) -> Data:
+    """From the path of a data.yaml, or from a loaded dataset's `labels` and `shapes`."""
     if isinstance(dataset, str | os.PathLike):
-        from anchorfit.readers.source import read
+        from anchorfit.stages.extract import extract, opened
 
-        boxes = read(dataset)
-        return boxes.resized(img_size), boxes.cls, boxes.image
+        settings = Settings(data=os.fspath(dataset))
+        with opened(settings) as source:
+            return extract(source, settings)
     labels = [np.asarray(rows, np.float64)[:, :5] if len(rows) else np.empty((0, 5)) for rows in dataset.labels]
     rows = np.concatenate([np.empty((0, 5)), *labels])
-    image = np.repeat(np.arange(len(labels)), [len(own) for own in labels])
-    shapes = np.asarray(dataset.shapes, np.float64).reshape(-1, 2)[image]
-    wh = resize(rows[:, 3:] * shapes, shapes, img_size, "letterbox")
-    valid = ((wh > 0) & np.isfinite(wh)).all(axis=1)
-    if not valid.any():
+    valid = np.flatnonzero((rows[:, 3:] > 0).all(axis=1) & np.isfinite(rows).all(axis=1))
+    if not len(valid):
         raise InputError(f"the dataset's {len(labels)} images have no valid boxes")
-    return wh[valid], rows[valid, 0].clip(0).astype(int), image[valid]
+    image = np.repeat(np.arange(len(labels)), [len(own) for own in labels])[valid]
+    image_wh = np.asarray(dataset.shapes, np.float64).reshape(-1, 2)[image]
+    cls, centres, sizes = np.split(rows[valid], [1, 3], axis=1)
+    cls = cls.ravel().clip(0).astype(int)
+    boxes = Boxes(
+        wh=sizes * image_wh,
+        xy=centres.clip(0, 1) * image_wh,
+        image_wh=image_wh,
+        cls=cls,
+        image=image,
+        file=np.zeros_like(image),
+        place=valid,
+        names=[str(index) for index in range(cls.max() + 1)],
+        files=[""],
+        places=[],
+        rejected=[],
+        format="yolo",
+        split="train",
+        images=len(labels),
+        image_files=[""] * len(labels),
+    )
+    return Data(boxes, held_out=None, fingerprint="")
 
 
 def _values(tensor: Any) -> Array:
     return np.array(tensor.tolist() if hasattr(tensor, "tolist") else tensor, np.float64)
 
 
-def _read(head: Any) -> tuple[Array, list[int]]:
-    """(levels, per level, 2) in pixels, and the strides, both finest first."""
+def _read(head: Any) -> Anchors:
     strides = _values(head.stride)
     order = np.argsort(strides, kind="stable")
-    return (_values(head.anchors) * strides[:, None, None])[order], [round(s) for s in strides[order]]
+    return Anchors.in_rows((_values(head.anchors) * strides[:, None, None])[order], [round(s) for s in strides[order]])
 
 
 def _write(head: Any, levels: Array) -> None:

@@ -1,10 +1,14 @@
-"""Settings with the model's say filled in."""
+"""What a run is to do: its settings, with those that were left open taken from the detector."""
 
 from dataclasses import dataclass, replace
 
-from anchorfit.core.geometry import pair
+from anchorfit.core.boxes import Boxes
+from anchorfit.core.errors import InputError
+from anchorfit.core.geometry import Array, pair
 from anchorfit.core.settings import Settings
-from anchorfit.detectors.head import Head
+from anchorfit.detectors.detector import Detector, Training
+from anchorfit.detectors.table import load_detector
+from anchorfit.matching.reach import Reach
 from anchorfit.search.task import Task
 
 
@@ -12,24 +16,56 @@ from anchorfit.search.task import Task
 class Plan:
     settings: Settings
     """`k`, `img_size`, `resize` and `objective` are resolved."""
-    head: Head
+    detector: Detector
     task: Task
+    training: Training
+    notes: tuple[str, ...] = ()
 
     @property
-    def resize(self) -> str:
-        return self.settings.resize or self.head.resize
+    def reach(self) -> Reach:
+        return Reach(self.detector.matcher(self.task.thr), self.detector.largest_scale)
+
+    def sizes_of(self, boxes: Boxes) -> Array:
+        """(N, 2) in input pixels."""
+        return boxes.resized(self.training.img_size, self.training.resize, self.settings.tile)
 
 
-def make_plan(settings: Settings, head: Head) -> Plan:
-    s = settings
-    k = s.k or head.count
-    size = head.img_size if s.img_size is None else pair(s.img_size, "img_size")
-    objective = s.objective or head.objective
-    if not s.objective and objective == "levels" and k % len(head.strides):
-        objective = "ratio"
-    # Stock YOLOv4-tiny has no level for anchor 0, and darknet never trains the boxes that fit it best.
-    idle = min(map(min, head.masks)) if k == head.count and objective != "levels" else 0
-    search = (k, s.thr, s.gen, s.seed, objective, s.cluster, s.evolve, s.min_bpr)
-    task = Task(*search, size, head.strides, head.decimals, idle)
-    img_size = size[0] if size[0] == size[1] else list(size)
-    return Plan(replace(s, k=k, img_size=img_size, resize=s.resize or head.resize, objective=objective), head, task)
+def load_plan(settings: Settings, home: str = "") -> Plan:
+    """With the model that the settings name, by its path from `home`."""
+    return make_plan(settings, load_detector(settings.model, settings.strides, home))
+
+
+def make_plan(settings: Settings, detector: Detector) -> Plan:
+    k, resize = settings.k or detector.count, settings.resize or detector.resize
+    asked = detector.img_size if settings.img_size is None else pair(settings.img_size, "img_size")
+    width, height = size = detector.input_size(asked, resize)
+    task = Task(
+        k=k,
+        thr=settings.thr,
+        gen=settings.gen,
+        seed=settings.seed,
+        objective=_objective(settings.objective, detector, k),
+        cluster=settings.cluster,
+        evolve=settings.evolve,
+        min_bpr=settings.min_bpr,
+        img_size=size,
+        decimals=detector.decimals,
+    )
+    img_size = width if width == height else [width, height]
+    resolved = replace(settings, k=k, img_size=img_size, resize=resize, objective=task.objective)
+    note = f"the trainer works at {width}x{height} for a {asked[0]}x{asked[1]} input, so the anchors are for that"
+    return Plan(resolved, detector, task, Training(size, resize, settings.thr), () if size == asked else (note,))
+
+
+def _objective(given: str | None, detector: Detector, k: int) -> str:
+    levels = len(detector.levels)
+    if (given or detector.objective) != "levels" or detector.in_equal_rows(k):
+        return given or detector.objective
+    if given and k % levels:
+        raise InputError(
+            f"objective=levels cannot share k={k} among {levels} levels: "
+            f"give a multiple of {levels}, or objective=ratio"
+        )
+    if given:
+        raise InputError(f"objective=levels needs equally many anchors of its own on each level of {detector.name}")
+    return "ratio"

@@ -8,15 +8,16 @@ from typing import NoReturn
 from hydra._internal.utils import get_args_parser
 from hydra.types import RunMode
 
-from anchorfit.cli.job import examine, plan_for
 from anchorfit.core.errors import InputError
-from anchorfit.plan import Plan
+from anchorfit.evaluate.metrics import backend_named
+from anchorfit.plan import Plan, load_plan
 from anchorfit.report.summary import check_summary
 from anchorfit.runner.config import as_settings, quoted, session
 from anchorfit.runner.destination import Destination, foreseen_files
 from anchorfit.runner.results import finish
+from anchorfit.stages.examine import examine
 from anchorfit.stages.extract import extract, opened
-from anchorfit.stages.filter import in_input_pixels
+from anchorfit.stages.filter import filter_boxes
 from anchorfit.tracking import record
 from anchorfit.tracking.tracker import Tracker
 
@@ -41,7 +42,8 @@ def run(command: str, words: list[str], tracker: Tracker) -> int:
             mode = RunMode.MULTIRUN if args.multirun else RunMode.RUN
             config = hydra.compose_config(name, overrides, mode)
             if not (args.multirun or config.hydra.mode == RunMode.MULTIRUN):
-                plan = plan_for(as_settings(config))
+                plan = load_plan(as_settings(config))
+                backend_named(plan.settings.backend)  # refused before the dataset is read
                 return _check(plan) if command == "check" else _fit(plan, tracker)
             if command == "check":
                 raise InputError("check gives one verdict: sweep with `anchorfit fit -m`")
@@ -74,13 +76,13 @@ def _fit(plan: Plan, tracker: Tracker) -> int:
     run = record.begun(plan)
     with opened(plan.settings) as source:
         data = extract(source, plan.settings)
-    finish(run, data, examine(data, plan), plan, destination)
+    finish(run, data, examine(filter_boxes(data, plan), plan), plan, destination)
     return 0
 
 
 def _check(plan: Plan) -> int:
     with opened(plan.settings) as source:
         data = extract(source, plan.settings)
-    findings = examine(data, plan)
-    print(check_summary(data, in_input_pixels(data.boxes, plan), findings, plan))
+    findings = examine(filter_boxes(data, plan), plan)
+    print(check_summary(data, findings, plan))
     return int(findings.verdict.word == "replace")

@@ -21,21 +21,23 @@ from omegaconf import DictConfig
 
 from anchorfit import __version__
 from anchorfit.cli.grid import Point, expand
-from anchorfit.cli.job import examine, plan_for
 from anchorfit.cli.ray_cluster import join_cluster
 from anchorfit.core.boxes import Data
 from anchorfit.core.errors import InputError
 from anchorfit.core.progress import progress
 from anchorfit.core.settings import Settings
 from anchorfit.core.text import printable
-from anchorfit.plan import Plan, make_plan
+from anchorfit.evaluate.metrics import backend_named
+from anchorfit.plan import Plan, load_plan, make_plan
 from anchorfit.report.sentences import alarm, data_lines
 from anchorfit.report.sweep import Job, job_table, sweep_page, sweep_summary
 from anchorfit.report.tables import as_csv
 from anchorfit.runner.destination import Destination, foreseen_files
 from anchorfit.runner.program import explained
 from anchorfit.runner.results import Result, exported
+from anchorfit.stages.examine import examine
 from anchorfit.stages.extract import READING_KEYS, extract, opened
+from anchorfit.stages.filter import filter_boxes
 from anchorfit.tracking import record
 from anchorfit.tracking.tracker import Run, Tracker
 
@@ -94,12 +96,14 @@ def _deliver(result: Result, destination: Destination, folder: str, number: int)
 
 def _plans(jobs: list[Settings]) -> list[Plan]:
     """When some `k` cannot have the model's objective=levels, none has: the jobs are to be compared."""
-    plans = [plan_for(settings) for settings in jobs]
+    plans = [load_plan(settings) for settings in jobs]
+    for backend in {settings.backend for settings in jobs}:
+        backend_named(backend)  # refused before any dataset is read
     unset = [number for number, settings in enumerate(jobs) if not settings.objective]
-    fallen_back = {plans[number].head for number in unset if plans[number].task.objective == "ratio"}
+    fallen_back = {plans[number].detector for number in unset if plans[number].task.objective == "ratio"}
     for number in unset:
-        if (head := plans[number].head) in fallen_back:
-            plans[number] = make_plan(replace(jobs[number], objective="ratio"), head)
+        if (detector := plans[number].detector) in fallen_back:
+            plans[number] = make_plan(replace(jobs[number], objective="ratio"), detector)
     return plans
 
 
@@ -151,6 +155,6 @@ def _compute(batch: dict[int, _Work], config: Any) -> Result:
     try:
         if isinstance(data, InputError):
             raise data
-        return exported(run, data, examine(data, plan), plan)
+        return exported(run, data, examine(filter_boxes(data, plan), plan), plan)
     except Exception as error:  # whatever stops one job must not stop the others
         return Result(record.failed(run, explained(error)), {})

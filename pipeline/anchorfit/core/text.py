@@ -1,10 +1,39 @@
 """Small pieces of text."""
 
+import os
+import shlex
+import subprocess
+from collections.abc import Sequence
+
 
 def printable(text: str) -> str:
     """Users' text on one line, with nothing that a terminal would act on."""
     return text if text.isprintable() else "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
 
 
+def plural(number: int, noun: str) -> str:
+    if number == 1:
+        return noun
+    return f"{noun}es" if noun.endswith(("x", "s")) else f"{noun}s"
+
+
 def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 'es' if noun.endswith(('x', 's')) else 's'}"
+    """1 box; 1,200 boxes"""
+    return f"{number:,} {plural(number, noun)}"
+
+
+def listed(items: Sequence[object]) -> str:
+    """8, 16 and 32"""
+    *first, last = map(str, items)
+    return f"{', '.join(first)} and {last}" if first else last
+
+
+def strides_text(strides: Sequence[int]) -> str:
+    """stride 8; strides 8 and 16"""
+    return f"{plural(len(strides), 'stride')} {listed(strides)}"
+
+
+def command_line(words: Sequence[object]) -> str:
+    """Quoted for this system's shell."""
+    join = subprocess.list2cmdline if os.name == "nt" else shlex.join
+    return join(list(map(str, words)))

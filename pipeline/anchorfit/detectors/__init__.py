@@ -1,1 +1,1 @@
-"""Models: where current anchors come from, and where fitted ones go."""
+"""One folder per family of detectors. Other code sees only `detector.Detector`, which `table` hands out."""

@@ -2,6 +2,10 @@
 
 from collections.abc import Iterable
 
+import numpy as np
+
+from anchorfit.core.anchors import Anchors
+from anchorfit.core.errors import FileError
 from anchorfit.core.files import as_text
 
 Edit = tuple[int, int, str]
@@ -18,3 +22,9 @@ def edited(source: bytes, edits: Iterable[Edit]) -> bytes:
     for start, end, new in sorted(edits, reverse=True):
         text = text[:start] + new + text[end:]
     return text.encode("utf-8", "surrogateescape")
+
+
+def check_read_back(name: str, found: Anchors | None, written: Anchors) -> None:
+    """A patched file is read again, to prove that the trainer will find the anchors in it."""
+    if not (found and found.levels == written.levels and np.allclose(found.wh, written.wh)):
+        raise FileError(name, "cannot be patched safely: write its anchors as plain lists of numbers")

@@ -1,64 +1,123 @@
-"""Anchors as each framework spells them. A target is one function, and one line in `EXPORTS`."""
+"""Anchors as other frameworks spell them. A target is one function, and one line in `_TARGETS`."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 
 import numpy as np
 
-from anchorfit.core.geometry import Array, rounded
-from anchorfit.detectors.head import numeral, pairs_text
+from anchorfit.core.anchors import Anchors, numeral, pairs_text
+from anchorfit.core.geometry import Array
+from anchorfit.detectors.detector import Detector, Training
+from anchorfit.matching.best_iou import BestIouMatcher
+from anchorfit.matching.ratio import RatioMatcher
 
-Levels = list[Array]
-"""The anchors of each level in pixels, finest stride first."""
-
-
-def anchors_yaml(levels: Levels, strides: tuple[int, ...]) -> str:
-    notes = [f"  # stride {stride}" for stride in strides] if len(levels) == len(strides) else [""]
-    rows = [f"  - [{pairs_text(level)}]{note}\n" for level, note in zip(levels, notes, strict=True)]
-    return "anchors:\n" + "".join(rows)
-
-
-def _base_sizes(levels: Levels) -> str:
-    rows = (", ".join(f"({numeral(w)}, {numeral(h)})" for w, h in level) for level in levels)
-    return "[\n" + "".join(f"    [{row}],\n" for row in rows) + "]"
+_RULES: dict[type, str] = {RatioMatcher: "by the ratio of the sides", BestIouMatcher: "by the best IoU"}
+_RESIZES = {
+    "letterbox": "keeps the aspect ratio (resize=letterbox)",
+    "stretch": "stretches images (resize=stretch)",
+    "none": "does not resize images (resize=none)",
+}
+_KERAS_MASKS = ([(0, 1, 2), (3, 4, 5), (6, 7, 8)], [(1, 2, 3), (3, 4, 5)])
 
 
-def mmyolo(levels: Levels, strides: tuple[int, ...]) -> str:
+class _CannotTakeError(Exception):
+    """What the target asks of anchors, and these are not."""
+
+
+@dataclass(frozen=True)
+class _Target:
+    title: str
+    spell: Callable[[Anchors, Training], str]
+    matcher: type | None = None
+    resize: str | None = None
+    """None for a target that does not train."""
+
+
+def exports(detector: Detector, anchors: Anchors, training: Training, whose: str) -> tuple[dict[str, str], list[str]]:
+    """Each target's file by its name, and for each that is left out, why. `whose` says what the anchors are."""
+    files, left_out = {}, []
+    width, height = training.img_size
+    heading = f"{whose}, in the pixels of a {width}x{height} input. The detector {_RESIZES[training.resize]}."
+    matcher = detector.matcher(training.thr)
+    for name, target in _TARGETS.items():
+        try:
+            if target.matcher and not isinstance(matcher, target.matcher):
+                raise _CannotTakeError(f"gives boxes to anchors {_RULES[target.matcher]}, and {detector.name} does not")
+            if target.resize and target.resize != training.resize:
+                raise _CannotTakeError(f"{_RESIZES[target.resize]}, and these are for resize={training.resize}")
+            files[name] = f"{target.spell(anchors, training)}# For {target.title}: {heading}\n"
+        except _CannotTakeError as reason:
+            left_out.append(f"{name}: {target.title} {reason}")
+    return files, left_out
+
+
+def _base_sizes(rows: list[Array]) -> str:
+    if len({len(row) for row in rows}) > 1:
+        raise _CannotTakeError("needs equally many anchors on each level")
+    lines = (", ".join(f"({numeral(w)}, {numeral(h)})" for w, h in row) for row in rows)
+    return "[\n" + "".join(f"    [{line}],\n" for line in lines) + "]"
+
+
+def _mmyolo(anchors: Anchors, training: Training) -> str:
+    if anchors.strides not in ((8, 16, 32), (8, 16, 32, 64)):
+        raise _CannotTakeError("has necks for the strides 8 to 32 and 8 to 64 only")
     return (
-        "# MMYOLO: finest level first. A loss that takes prior_base_sizes needs them too.\n"
-        f"anchors = {_base_sizes(levels)}\n"
-        f"model = dict(bbox_head=dict(prior_generator=dict(base_sizes=anchors, strides={list(strides)})))\n"
+        "# Paste into a config that inherits from a YOLOv5 config with these strides. The finest level comes first.\n"
+        f"anchors = {_base_sizes(anchors.rows)}\n"
+        f"strides = {list(anchors.strides)}\n"
+        "model = dict(\n"
+        "    bbox_head=dict(\n"
+        f"        head_module=dict(num_base_priors={len(anchors.rows[0])}, featmap_strides=strides),\n"
+        "        prior_generator=dict(base_sizes=anchors, strides=strides),\n"
+        f"        prior_match_thr={training.thr},\n"
+        "    )\n"
+        ")\n"
     )
 
 
-def mmdetection(levels: Levels, strides: tuple[int, ...]) -> str:
+def _mmdetection(anchors: Anchors, training: Training) -> str:
+    if anchors.strides != (8, 16, 32):
+        raise _CannotTakeError("has a neck for the strides 8 to 32")
     return (
-        "# MMDetection YOLOv3: coarsest level first.\n"
-        f"anchors = {_base_sizes(levels[::-1])}\n"
-        f"model = dict(bbox_head=dict(anchor_generator=dict(base_sizes=anchors, strides={list(strides[::-1])})))\n"
+        "# Paste into a config that inherits from a YOLOv3 config. The coarsest level comes first.\n"
+        f"anchors = {_base_sizes(anchors.rows[::-1])}\n"
+        f"strides = {list(anchors.strides[::-1])}\n"
+        "model = dict(\n"
+        "    bbox_head=dict(anchor_generator=dict(base_sizes=anchors, strides=strides), featmap_strides=strides)\n"
+        ")\n"
     )
 
 
-def paddledetection(levels: Levels, strides: tuple[int, ...]) -> str:
-    anchors = np.concatenate(levels)
-    whole = rounded(anchors, 0).astype(int).tolist()
-    masks = np.arange(len(anchors)).reshape(len(levels), -1)[::-1].tolist()
-    note = "# It takes whole pixels only, so these are rounded further than the anchors that were scored.\n"
+def _paddledetection(anchors: Anchors, training: Training) -> str:
+    if (anchors.wh % 1).any():
+        raise _CannotTakeError("takes whole pixels only")
+    whole = anchors.wh.astype(int).tolist()
+    masks = [list(level.mask) for level in reversed(anchors.levels)]
     return (
-        "# PaddleDetection: the first block goes into the model, the second into the reader's batch_transforms.\n"
-        f"{note * bool((anchors % 1).any())}"
+        "# The first block goes into the model's config, and the second into the reader's batch_transforms.\n"
         f"YOLOv3Head:\n  anchors: {whole}\n  anchor_masks: {masks}\n"
         f"Gt2YoloTarget:\n  anchors: {whole}\n  anchor_masks: {masks}\n"
-        f"  downsample_ratios: {list(strides[::-1])}\n"
+        f"  downsample_ratios: {list(anchors.strides[::-1])}\n"
     )
 
 
-def keras_yolo3(levels: Levels, strides: tuple[int, ...]) -> str:
-    return pairs_text(np.concatenate(levels)) + "\n"
+def _keras_yolo3(anchors: Anchors, training: Training) -> str:
+    """It reads the first line only."""
+    masks = [level.mask for level in anchors.levels]
+    if masks not in _KERAS_MASKS or len(anchors) != masks[-1][-1] + 1 or anchors.strides != (8, 16, 32)[-len(masks) :]:
+        raise _CannotTakeError("takes nine anchors on the strides 8 to 32, or six with the masks 1,2,3 and 3,4,5")
+    return pairs_text(anchors.wh) + "\n"
 
 
-EXPORTS: dict[str, Callable[[Levels, tuple[int, ...]], str]] = {
-    "mmyolo.py": mmyolo,
-    "mmdetection.py": mmdetection,
-    "paddledetection.yml": paddledetection,
-    "keras_yolo3.txt": keras_yolo3,
+def _decoder(anchors: Anchors, training: Training) -> str:
+    counts = ", ".join(f"{len(level.mask)} for stride {level.stride}" for level in anchors.levels)
+    return f"{pairs_text(np.concatenate(anchors.rows))}\n# Width and height of each anchor: {counts}.\n"
+
+
+_TARGETS = {
+    "mmyolo.py": _Target("MMYOLO", _mmyolo, RatioMatcher, "letterbox"),
+    "mmdetection.py": _Target("MMDetection's YOLOv3", _mmdetection, BestIouMatcher, "letterbox"),
+    "paddledetection.yml": _Target("PaddleDetection", _paddledetection, BestIouMatcher, "stretch"),
+    "keras_yolo3.txt": _Target("keras-yolo3", _keras_yolo3, BestIouMatcher, "letterbox"),
+    "decoder.txt": _Target("the TensorRT or RKNN decoder of a model that was trained with them", _decoder),
 }

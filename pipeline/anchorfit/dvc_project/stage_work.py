@@ -3,20 +3,23 @@
 from collections.abc import Callable
 from dataclasses import replace
 
+from msgspec import Raw
 from numpy import ndarray
 
 from anchorfit.core.boxes import Data
-from anchorfit.detectors.head import Head
+from anchorfit.core.input_boxes import Splits
+from anchorfit.detectors.table import FAMILIES
 from anchorfit.dvc_project.repository import home
-from anchorfit.dvc_project.workspace import keep, load, load_results, save, save_results, stage_settings
-from anchorfit.plan import Plan, make_plan
+from anchorfit.dvc_project.workspace import decoded, keep, load, load_results, save, save_results, stage_settings
+from anchorfit.plan import Plan, load_plan, make_plan
 
 _OUT = "out"
 
 
 def _plan() -> Plan:
     """With the model that extract read."""
-    return make_plan(stage_settings(), load("model", Head))
+    family, fields = load("model", tuple[int, Raw])
+    return make_plan(stage_settings(), decoded(fields, FAMILIES[family]))
 
 
 def _extract() -> None:
@@ -24,7 +27,6 @@ def _extract() -> None:
 
     The labels are read again only when a file's size or time has changed.
     """
-    from anchorfit.detectors.model_files import load_head
     from anchorfit.dvc_project.stamps import code_stamp, untracked_settings
     from anchorfit.runner.destination import Destination, foreseen_files
     from anchorfit.stages.extract import READING_KEYS, extract, opened
@@ -32,12 +34,12 @@ def _extract() -> None:
 
     settings, code = stage_settings(again=True), code_stamp()
     save("code", (code, untracked_settings(settings)))
-    plan = make_plan(settings, load_head(settings.model, settings.strides, home()))
+    plan = load_plan(settings, home())
     destination = Destination([replace(settings, out=_OUT)], Tracker(), home())
     destination.check(foreseen_files(plan))
     if results := load_results():  # DVC may skip export, and out/ must follow all the same
         destination.write(results)
-    save("model", plan.head)
+    save("model", (FAMILIES.index(type(plan.detector)), plan.detector))
     with opened(settings, home()) as source:
         keys = [getattr(settings, key) for key in READING_KEYS]
         keep("boxes", repr((code, keys, source.stamp())), lambda: extract(source, settings))
@@ -46,26 +48,28 @@ def _extract() -> None:
 def _filter() -> None:
     from anchorfit.stages.filter import filter_boxes
 
-    save("sizes", filter_boxes(load("boxes", Data).boxes, _plan()))
+    save("sizes", filter_boxes(load("boxes", Data), _plan()))
 
 
 def _cluster() -> None:
     from anchorfit.stages.cluster import cluster
+    from anchorfit.stages.problem import Problem
 
-    save("centres", cluster(load("sizes", ndarray), _plan()))
+    save("centres", cluster(Problem(load("sizes", Splits), _plan())))
 
 
 def _evolve() -> None:
     from anchorfit.stages.evolve import evolve
+    from anchorfit.stages.problem import Problem
 
-    save("fit", evolve(load("sizes", ndarray), load("centres", ndarray), _plan()))
+    save("fit", evolve(Problem(load("sizes", Splits), _plan()), load("centres", ndarray)))
 
 
 def _validate() -> None:
-    from anchorfit.search.task import Fit
+    from anchorfit.evaluate.findings import Proposal
     from anchorfit.stages.validate import validate
 
-    save("findings", validate(load("boxes", Data), load("fit", Fit), _plan()))
+    save("findings", validate(load("sizes", Splits), load("fit", Proposal), _plan()))
 
 
 def _export() -> None:

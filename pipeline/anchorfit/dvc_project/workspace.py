@@ -35,10 +35,14 @@ def save(name: str, value: object) -> None:
 
 
 def load(name: str, kind: type[Value]) -> Value:
+    return decoded((WORK / name).read_bytes(), kind)
+
+
+def decoded(content: bytes | msgspec.Raw, kind: type[Value]) -> Value:
     def revive(_: type, data: bytes) -> Any:
         return np.load(io.BytesIO(data), allow_pickle=False)
 
-    return msgspec.msgpack.decode((WORK / name).read_bytes(), type=kind, dec_hook=revive)
+    return msgspec.msgpack.decode(content, type=kind, dec_hook=revive)
 
 
 def keep(name: str, stamp: str, make: Callable[[], object], again: bool = False) -> None:

@@ -4,119 +4,118 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from anchorfit.core.anchors import Anchors
 from anchorfit.core.geometry import Array
-from anchorfit.detectors.head import Masks
+from anchorfit.core.input_boxes import InputBoxes, Splits
 from anchorfit.evaluate.metrics import NUMPY, Backend, Matches, Scores, match
+from anchorfit.evaluate.slots import Slots, SlotScores, slots_of
+from anchorfit.matching.ratio import within_ratio
+from anchorfit.matching.reach import Reach
 
 SCALES = (0.5, 1.5)
-"""The ends of YOLOv5's default scale augmentation."""
+"""Of `bpr_scale_50` and `bpr_scale_150`."""
 MOST_LISTED = 10_000
-_DECODING_REACH = 4
-_STARVED = (0.005, 0.1)
 
 
 @dataclass(frozen=True)
-class ClassScores:
-    cls: int
+class Figures:
+    """Of a split, or of one class."""
+
     boxes: int
     scores: Scores
+    slots: SlotScores
+    reached: int
+    """The boxes that count for recall, and whose size the head can predict."""
+
+
+@dataclass(frozen=True)
+class LevelFigures:
+    boxes: int
+    """How many the trainer gives to the level."""
+    slots: SlotScores
+    """As if it were the only level, over all boxes."""
+    per_anchor: list[int]
 
 
 @dataclass(frozen=True)
 class Assessment:
-    anchors: list[list[float]]
-    scores: Scores
+    anchors: Anchors
+    overall: Figures
+    held_out: Figures | None
+    classes: dict[int, Figures]
+    levels: list[LevelFigures]
+    augmented: SlotScores | None
+    """None when the augmentation leaves no box."""
     at_thr4: Scores
-    classes: list[ClassScores]
-    per_anchor: list[int]
-    """The boxes that the trainer gives to each anchor."""
-    per_level: list[int]
-    """The boxes that it gives to at least one anchor of each level."""
-    starved: list[int]
-    """The coarser levels that get a few of the boxes, where the loss weighs every level alike."""
-    unused: list[int]
-    duplicates: list[int]
+    scaled_bpr: list[float]
+    """bpr with all boxes scaled by each of SCALES."""
     unmatched: int
     worst: list[int]
     """Unmatched boxes, worst first, up to MOST_LISTED."""
     unreachable: int
-    scaled_bpr: list[float]
-    """bpr with all boxes scaled by each of SCALES."""
-    held_out: Scores | None
 
     @property
-    def sizes(self) -> Array:
-        return np.array(self.anchors)
+    def unused(self) -> list[int]:
+        """The anchors that get no box, or are on no level."""
+        counts = (count for level in self.levels for count in level.per_anchor)
+        used = {index for index, count in zip(self.anchors.placed, counts, strict=True) if count}
+        return [index for index in range(len(self.anchors)) if index not in used]
 
 
 def assess(
-    wh: Array,
-    cls: Array,
-    anchors: Array,
-    masks: Masks | None,
-    family: str,
-    thr: float,
-    held_out: Array | None = None,
-    backend: Backend = NUMPY,
+    splits: Splits, augmented: InputBoxes, anchors: Anchors, reach: Reach, thr: float, backend: Backend = NUMPY
 ) -> Assessment:
-    def scores(boxes: Array, sizes: Array, threshold: float = thr) -> Scores:
-        return match(boxes, sizes, threshold, backend).scores()
+    """`augmented` is a sample of the fitted split, after the trainer's augmentation."""
+    boxes, sizes = splits.fitted, anchors.wh
 
-    matches = match(wh, anchors, thr, backend)
-    given = matches.hits if family == "yolov5" else _best_by_iou(wh, anchors, matches, backend)
-    per_anchor = [int(np.count_nonzero(row)) for row in given]
-    on_a_level = {index for mask in masks for index in mask} if masks else set(range(len(anchors)))
-    unmatched = np.flatnonzero(~matches.matched)
-    per_level = [int(np.count_nonzero(given[list(mask)].any(axis=0))) for mask in masks or ()]
-    least, most = (share * len(wh) for share in _STARVED)
-    sizes = anchors.tolist()
-    overall = matches.scores()
+    def measured(split: InputBoxes) -> tuple[Matches, Slots, Array]:
+        slots = slots_of(split, anchors, reach.matcher)
+        reached = np.logical_or.reduce(reach.predictable(split, anchors, slots.passes))
+        return match(split.wh, sizes, thr, backend), slots, reached
+
+    matches, slots, reached = measured(boxes)
+    overall = _figures(matches, slots, reached)
+    passed = slots.passes.any(axis=0)
+    unmatched = np.flatnonzero(~passed)
+    small_enough = reach.predictable(
+        boxes.take(unmatched), anchors, np.ones_like(slots.passes[:, unmatched], order="C")
+    )
     return Assessment(
-        anchors=sizes,
-        scores=overall,
-        at_thr4=overall if thr == 4 else scores(wh, anchors, 4),
-        classes=class_scores(matches, cls),
-        per_anchor=per_anchor,
-        per_level=per_level,
-        starved=[i for i, count in enumerate(per_level) if i and family == "yolov5" and least <= count < most],
-        unused=[i for i, count in enumerate(per_anchor) if not count or i not in on_a_level],
-        duplicates=[i for i, size in enumerate(sizes) if size in sizes[:i]],
+        anchors=anchors,
+        overall=overall,
+        held_out=_figures(*measured(splits.held_out)) if splits.held_out else None,
+        classes=_by_class(boxes.cls, matches, slots, reached),
+        levels=[_level_figures(level) for level in slots.levels(anchors)],
+        augmented=slots_of(augmented, anchors, reach.matcher).scores() if len(augmented) else None,
+        at_thr4=overall.scores if thr == 4 else match(boxes.wh, sizes, 4, backend).scores(),
+        scaled_bpr=[float(within_ratio(boxes.wh, sizes / scale, thr).any(axis=0).mean()) for scale in SCALES],
         unmatched=len(unmatched),
         worst=unmatched[np.argsort(matches.best[unmatched], kind="stable")[:MOST_LISTED]].tolist(),
-        unreachable=_unreachable(wh, anchors, matches) if family == "yolov5" else 0,
-        scaled_bpr=[scores(wh, anchors / scale).bpr for scale in SCALES],
-        held_out=None if held_out is None else scores(held_out, anchors),
+        unreachable=int(np.count_nonzero(passed & ~reached) + np.count_nonzero(~small_enough.any(axis=0))),
     )
 
 
-def class_scores(matches: Matches, cls: Array) -> list[ClassScores]:
+def _figures(matches: Matches, slots: Slots, reached: Array) -> Figures:
+    return Figures(len(reached), matches.scores(), slots.scores(), int(np.count_nonzero(reached)))
+
+
+def _level_figures(level: Slots) -> LevelFigures:
+    per_anchor = [int(np.count_nonzero(row)) for row in level.passes]
+    return LevelFigures(int(np.count_nonzero(level.passes.any(axis=0))), level.scores(), per_anchor)
+
+
+def _by_class(cls: Array, matches: Matches, slots: Slots, reached: Array) -> dict[int, Figures]:
     """For the classes that have boxes."""
     cls = cls.astype(np.intp)
     counts = np.bincount(cls)
     present = np.flatnonzero(counts)
-    per_box = matches.best * matches.matched, matches.matched, matches.hits.sum(0, np.int16), matches.iou
-    means = np.array([np.bincount(cls, values)[present] / counts[present] for values in per_box])
-    return [
-        ClassScores(index, int(counts[index]), Scores(*row))
-        for index, row in zip(present.tolist(), means.T.tolist(), strict=True)
-    ]
 
+    def means(columns: tuple[Array, ...]) -> list[list[float]]:
+        return np.array([np.bincount(cls, values)[present] / counts[present] for values in columns]).T.tolist()
 
-def _best_by_iou(wh: Array, anchors: Array, matches: Matches, backend: Backend) -> Array:
-    """darknet gives a box to the first anchor of the highest IoU."""
-    given = np.zeros_like(matches.hits)
-    free = np.ones(len(wh), bool)
-    for row, anchor in zip(given, anchors, strict=True):
-        row[:] = free & (match(wh, anchor[None], matches.thr, backend).iou >= matches.iou - 1e-12)
-        free &= ~row
-    return given
-
-
-def _unreachable(wh: Array, anchors: Array, matches: Matches) -> int:
-    """Boxes over 4 times all the anchors that they match; unmatched ones, over 4 times every anchor."""
-    doubtful = np.flatnonzero(matches.best <= max(1 / _DECODING_REACH, 1 / matches.thr))
-    reached = np.zeros(len(doubtful), bool)
-    for hits, (a, b) in zip(matches.hits, anchors * _DECODING_REACH, strict=True):
-        usable = hits[doubtful] | (matches.best[doubtful] <= 1 / matches.thr)
-        reached |= usable & (wh[doubtful, 0] <= a) & (wh[doubtful, 1] <= b)
-    return int(np.count_nonzero(~reached))
+    rows = zip(present.tolist(), means(matches.per_box()), means(slots.per_box()), strict=True)
+    within_reach = np.bincount(cls[reached], minlength=len(counts))
+    return {
+        index: Figures(int(counts[index]), Scores(*scores), SlotScores(*slot_scores), int(within_reach[index]))
+        for index, scores, slot_scores in rows
+    }

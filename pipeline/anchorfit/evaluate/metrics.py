@@ -35,14 +35,13 @@ class Matches:
     def matched(self) -> Array:
         return self.best > 1 / self.thr
 
+    def per_box(self) -> tuple[Array, Array, Array, Array]:
+        """Each box's part of fitness, bpr, aat and mean_iou."""
+        matched = self.matched
+        return self.best * matched, matched, self.hits.sum(axis=0, dtype=np.int16), self.iou
+
     def scores(self) -> Scores:
-        matched, count = self.matched, len(self.best)
-        return Scores(
-            fitness=float((self.best * matched).mean()),
-            bpr=int(np.count_nonzero(matched)) / count,
-            aat=int(np.count_nonzero(self.hits)) / count,
-            mean_iou=float(self.iou.mean()),
-        )
+        return Scores(*(float(values.mean()) for values in self.per_box()))
 
 
 @dataclass(frozen=True)

@@ -1,11 +1,22 @@
-"""Keep the current anchors, or replace them?"""
+"""Keep the current anchors, or replace them?
 
-from collections.abc import Sequence
+Each reason to replace is a fault of the current anchors that the search mends where it can, by a margin that
+chance does not give. So the anchors that anchorfit writes are kept, whatever the seed of the next run.
+"""
+
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
-from anchorfit.evaluate.assess import Assessment, ClassScores
+from anchorfit.core.text import counted, strides_text
+from anchorfit.evaluate.assess import Assessment, Figures
+from anchorfit.evaluate.levels import ENOUGH_BOXES
+from anchorfit.search.constrained import CLASS_BOXES
 
-_CLASS_BOXES = 10
+_CLEAR_SHARE = 0.01
+"""A smaller gain in recall counts only if it halves the misses: two searches can differ by nearly as much."""
+_FED_SHARE = 0.005
+"""A level that gets fewer of the boxes is as good as off."""
+_TITLES = {"fitness": "fitness", "mean_iou": "mean IoU"}
 
 
 @dataclass(frozen=True)
@@ -14,58 +25,104 @@ class Verdict:
     reason: str
 
 
-def decide(
-    current: Assessment | None,
-    fitted: Assessment,
-    names: Sequence[str],
-    min_bpr: float,
-    min_gain: float | None,
-    in_cells: bool = False,
-) -> Verdict:
+@dataclass(frozen=True, kw_only=True)
+class Comparison:
+    current: Assessment | None
+    fitted: Assessment
+    names: list[str]
+    min_bpr: float
+    min_gain: float | None
+    closeness: str
+    """The score that `min_gain` is about."""
+    in_cells: bool = False
+    off: tuple[int, ...] = ()
+    """The strides that the fitted anchors switch off."""
+    breached: int = 0
+    """The boxes that the fitted anchors lose in groups that lose too many."""
+
+
+@dataclass(frozen=True)
+class _Gain:
+    claim: str
+    supported: bool
+    """Whether enough boxes stand behind it."""
+    measure: Callable[[Figures], float] | None = None
+    """What must not fall on the validation split, beyond the limits on what is lost."""
+
+
+def decide(case: Comparison) -> Verdict:
+    current, fitted = case.current, case.fitted
     if current is None:
         return Verdict("replace", "the model has no anchors of its own")
-    if in_cells:
+    if case.in_cells:
         return Verdict(
             "replace",
             "the model's anchors are in grid cells, which the trainer would take for pixels "
             "(they are scored here times their strides)",
         )
-    if len(current.anchors) != len(fitted.anchors):
-        return Verdict("replace", f"the model has {len(current.anchors)} anchors, and k={len(fitted.anchors)}")
-    old, new = current.scores, fitted.scores
-    if old.bpr <= min_bpr and new.bpr > old.bpr:
-        return Verdict(
-            "replace",
-            f"the current anchors match only {old.bpr:.1%} of the boxes (min_bpr={min_bpr:g}); "
-            f"the fitted ones match {new.bpr:.1%}",
-        )
-    gain = new.fitness - old.fitness
-    if min_gain is not None and gain >= min_gain:
-        return Verdict("replace", f"fitting raises fitness by {gain:.3f} (min_gain={min_gain:g})")
-    if mended := _lost_class(current, fitted):
-        before, after = mended
-        return Verdict(
-            "replace",
-            f"the current anchors match only {before.scores.bpr:.0%} of the {before.boxes:,} boxes of "
-            f"class {names[before.cls]!r}; the fitted ones match {after.scores.bpr:.0%}",
-        )
-    if min_gain is not None and current.starved and not fitted.starved and not _lost_class(fitted, current):
-        level = current.starved[0]
-        share = current.per_level[level] / sum(row.boxes for row in current.classes)
-        return Verdict(
-            "replace",
-            f"the current anchors give level {level + 1} of {len(current.per_level)} only {share:.1%} of the boxes, "
-            "which then outweigh the others in the loss; the fitted ones starve no level",
-        )
-    recall = f"the current anchors match {old.bpr:.1%} of the boxes"
-    if old.bpr <= min_bpr:
-        return Verdict("keep", f"{recall}, which is too few, but the fitted ones match no more")
-    if min_gain is None:
-        return Verdict("keep", f"{recall}, and min_gain=null")
-    return Verdict("keep", f"{recall}, and a change in fitness of {gain:+.3f} is under min_gain={min_gain:g}")
+    if case.breached:
+        return Verdict("keep", f"the fitted anchors lose {counted(case.breached, 'box')} that the current ones match")
+    doubts = []
+    for gain in _gains(current, case):
+        before, after = current.held_out, fitted.held_out
+        if not gain.supported:
+            doubts.append(f"{gain.claim}, but {counted(current.overall.boxes, 'box')} are too few to rely on that")
+        elif gain.measure and before and after and gain.measure(after) < gain.measure(before):
+            doubts.append(f"{gain.claim}, but the fitted anchors do worse on the validation split")
+        else:
+            return Verdict("replace", gain.claim)
+    return Verdict("keep", doubts[0] if doubts else _nothing_to_gain(current, case))
 
 
-def _lost_class(one: Assessment, other: Assessment) -> tuple[ClassScores, ClassScores] | None:
-    """A class that `one` mostly misses and `other` mostly matches, with its scores under both."""
-    pairs = zip(one.classes, other.classes, strict=True)
-    return next(((a, b) for a, b in pairs if a.boxes >= _CLASS_BOXES and a.scores.bpr < 0.5 < b.scores.bpr), None)
+def _gains(current: Assessment, case: Comparison) -> Iterator[_Gain]:
+    old, new = current.overall, case.fitted.overall
+    enough, more = old.boxes >= ENOUGH_BOXES, new.reached - old.reached
+    clear = more > 0 and more >= min(_CLEAR_SHARE * old.boxes, (old.boxes - old.reached) / 2)
+    if _share(old) <= case.min_bpr and clear:
+        claim = (
+            f"the current anchors match only {_share(old):.1%} of the boxes (min_bpr={case.min_bpr:g}); "
+            f"the fitted ones match {_share(new):.1%}"
+        )
+        yield _Gain(claim, more >= CLASS_BOXES, _share)
+    for cls, before in current.classes.items():
+        after = case.fitted.classes[cls]
+        if (
+            before.boxes >= CLASS_BOXES
+            and _share(before) < 0.5 < _share(after)
+            and after.reached >= 1.5 * before.reached
+        ):
+            claim = (
+                f"the current anchors match only {_share(before):.0%} of the {before.boxes:,} boxes of "
+                f"class {case.names[cls]!r}; the fitted ones match {_share(after):.0%}"
+            )
+            yield _Gain(claim, supported=True)
+    if case.min_gain is None:
+        return
+
+    def closeness(figures: Figures) -> float:
+        return getattr(figures.scores, case.closeness)
+
+    if (gain := closeness(new) - closeness(old)) >= case.min_gain and gain > 0:
+        claim = f"fitting raises {_TITLES[case.closeness]} by {gain:.3f} (min_gain={case.min_gain:g})"
+        yield _Gain(claim, enough, closeness)
+    levels = zip(current.anchors.strides, current.levels, strict=True)
+    if fed := [stride for stride, level in levels if stride in case.off and level.boxes >= _FED_SHARE * old.boxes]:
+        claim = (
+            f"the current anchors also train {strides_text(fed)}, too coarse for these boxes; "
+            "the fitted ones switch off what the boxes do not need"
+        )
+        yield _Gain(claim, enough)
+
+
+def _share(figures: Figures) -> float:
+    return figures.reached / figures.boxes
+
+
+def _nothing_to_gain(current: Assessment, case: Comparison) -> str:
+    recall = f"the current anchors match {_share(current.overall):.1%} of the boxes"
+    if _share(current.overall) <= case.min_bpr:
+        return f"{recall}, which is too few, but the fitted ones match hardly more"
+    if case.min_gain is None:
+        return f"{recall}, and min_gain=null"
+    gain = getattr(case.fitted.overall.scores, case.closeness) - getattr(current.overall.scores, case.closeness)
+    return f"{recall}, and a change in {_TITLES[case.closeness]} of {gain:+.3f} is under min_gain={case.min_gain:g}"

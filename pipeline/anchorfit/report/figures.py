@@ -16,7 +16,7 @@ _BINS = 80
 
 
 def run_figures(wh: Array, findings: Findings, plan: Plan) -> dict[str, Element]:
-    anchors = np.concatenate([found.anchors for found in findings.sets.values()])
+    anchors = np.concatenate([found.anchors.wh for found in findings.sets.values()])
     reach = min(plan.task.thr, 8)
     low = max(min(wh.min(), anchors.min() / reach) / 1.2, 0.2)
     high = max(wh.max(), anchors.max() * reach) * 1.2
@@ -45,9 +45,9 @@ def _density(counts: Array, edges: list[float], findings: Findings, thr: float) 
         path = "".join(chart.box(edges[i], edges[j], edges[i + 1], edges[j + 1]) for i, j in cells)
         chart.add("path", d=path, fill=grey, shape_rendering="crispEdges")
     for name, found in findings.sets.items():
-        for line in _outline(np.array(found.anchors), thr):
+        for line in _outline(found.anchors.wh, thr):
             chart.line(line, _COLOUR[name], dashed=name == "current")
-        chart.dots(found.anchors, _COLOUR[name], 5.5)
+        chart.dots(found.anchors.sizes, _COLOUR[name], 5.5)
     reach = f"lines: matched inside, at thr={thr:g}"
     legend(chart.svg, [("boxes", _GREYS[3]), *_keys(findings), (reach, "none")])
     return chart.svg
@@ -71,23 +71,23 @@ def _outline(anchors: Array, thr: float) -> list[list[tuple[float, float]]]:
 
 
 def _levels(findings: Findings, plan: Plan) -> Element:
-    head, fitted = plan.head, np.array(findings.fitted.anchors)
-    masks = head.masks_for(len(fitted))
-    strides = head.strides if masks else (0,)
+    fitted, current = findings.fitted.anchors, plan.detector.current
+    takes = plan.detector.takes(len(fitted))
+    strides = fitted.strides if takes else (0,)
     columns = min(len(strides), 2)
     rows = -(-len(strides) // columns)
     width, height = WIDTH / columns, 490 / max(rows, 1)
     svg = canvas("Anchors to scale with each level's grid", 540)
     legend(svg, _keys(findings))
     for level, stride in enumerate(strides):
-        sets = {"fitted": fitted[list(masks[level])] if masks else fitted}
-        if masks and head.anchors:
-            sets = {"current": np.array(head.anchors)[list(head.masks[level])], **sets}
+        sets = {"fitted": fitted.rows[level]}
+        if takes and current:
+            sets = {"current": current.rows[level], **sets}
         side = min(width - 16, height - 28)
         scale = side / (1.1 * max(2 * stride, *(float(sizes.max()) for sizes in sets.values())))
         x, y = width * (level % columns + 0.5), 50 + height * (level // columns) + 20 + side / 2
         title = f"stride {stride}" if stride else "all anchors"
-        if masks and not findings.fitted.per_level[level]:
+        if takes and not findings.fitted.levels[level].boxes:
             title += " (no boxes)"
         svg.append(tag("text", f"{title}, {side / scale:.0f} px across", x=x, y=y - side / 2 - 6, text_anchor="middle"))
         svg.append(
@@ -114,7 +114,9 @@ def _histogram(side: str, axis: int, counts: Array, edges: list[float], findings
     bars = (chart.box(edges[i], 0, edges[i + 1], count) for i, count in enumerate(counts.tolist()) if count)
     chart.add("path", d="".join(bars), fill=_GREYS[2])
     for name, found in findings.sets.items():
-        chart.dots([(size[axis], top * (0.93 if name == "fitted" else 0.99)) for size in found.anchors], _COLOUR[name])
+        chart.dots(
+            [(size[axis], top * (0.93 if name == "fitted" else 0.99)) for size in found.anchors.sizes], _COLOUR[name]
+        )
     legend(chart.svg, _keys(findings))
     return chart.svg
 

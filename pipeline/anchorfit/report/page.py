@@ -4,10 +4,9 @@ from xml.etree.ElementTree import Element
 
 from anchorfit.core.boxes import Data
 from anchorfit.core.geometry import Array
-from anchorfit.evaluate.assess import SCALES
 from anchorfit.evaluate.findings import Findings
 from anchorfit.plan import Plan
-from anchorfit.report import sentences
+from anchorfit.report import advice, sentences
 from anchorfit.report.markup import page, table, tag
 from anchorfit.report.tables import REJECTED_HEADER, Rows, class_table, level_table, score_table, unmatched_table
 
@@ -19,10 +18,9 @@ def run_page(data: Data, wh: Array, findings: Findings, plan: Plan, figures: dic
     title = "Replace the anchors" if verdict.word == "replace" else "Keep the current anchors"
     classes = class_table(boxes, findings)
     classes[0] = [str(name).replace("_", " ") for name in classes[0]]
-    scaled: Rows = [("anchors", *(f"bpr at {scale:g}x" for scale in SCALES), "unmatched", "out of the head's reach")]
-    scaled += [(name, *f.scaled_bpr, f.unmatched, f.unreachable) for name, f in findings.sets.items()]
     body = [
         tag("header", tag("h1", title), tag("p", verdict.reason), *_lines(sentences.alarm(boxes)), class_=verdict.word),
+        *_lines(advice.on_levels(data, findings, plan, None)[:-1]),
         table(score_table(findings)),
         tag("p", tag("small", sentences.GLOSSARY)),
         tag("div", figures["density"], figures["levels"]),
@@ -30,8 +28,7 @@ def run_page(data: Data, wh: Array, findings: Findings, plan: Plan, figures: dic
         tag("pre", anchors),
         tag("ul", *(tag("li", note) for note in sentences.notes(data, findings, plan, "fitted"))),
         tag("h2", "As the trainer sees them"),
-        table(level_table(findings, plan), "text"),
-        table(scaled),
+        table(level_table(findings), "text"),
         tag("h2", "Sizes and search"),
         tag("div", figures["widths"], figures["heights"], figures["curve"]),
         *_listing("Classes", classes[: _MOST_CLASSES + 1], len(classes) - 1, "classes.csv", ""),

@@ -5,12 +5,12 @@ import io
 from collections.abc import Iterable, Sequence
 from dataclasses import astuple
 
+from anchorfit.core.anchors import numeral
 from anchorfit.core.boxes import Boxes
 from anchorfit.core.geometry import Array
 from anchorfit.core.text import printable
-from anchorfit.detectors.head import numeral
+from anchorfit.evaluate.assess import Assessment, Figures
 from anchorfit.evaluate.findings import Findings
-from anchorfit.plan import Plan
 from anchorfit.report.markup import cell_text
 
 Rows = list[Sequence[object]]
@@ -18,30 +18,45 @@ REJECTED_HEADER = ("file", "line_or_id", "class", "reason")
 
 
 def score_table(findings: Findings) -> Rows:
-    rows: Rows = [("anchors", "fitness", "bpr", "aat", "mean IoU")]
-    rows += [(name, *astuple(found.scores)) for name, found in findings.sets.items()]
-    return rows + [(f"{name}, on val", *astuple(f.held_out)) for name, f in findings.sets.items() if f.held_out]
+    def row(name: str, figures: Figures) -> Sequence[object]:
+        return name, *astuple(figures.slots), *astuple(figures.scores)
+
+    sets = dict(findings.sets)
+    if findings.tailored and findings.tailored.assessment:
+        sets["tailored"] = findings.tailored.assessment
+    rows: Rows = [("anchors", "recall", "positives", "contested", "fitness", "bpr", "aat", "mean IoU")]
+    rows += [row(name, found.overall) for name, found in sets.items()]
+    rows += [row(f"{name}, on val", found.held_out) for name, found in sets.items() if found.held_out]
+    augmented = ((name, found.augmented) for name, found in sets.items() if found.augmented)
+    return rows + [(f"{name}, augmented", *astuple(scores), None, None, None, None) for name, scores in augmented]
 
 
 def class_table(boxes: Boxes, findings: Findings) -> Rows:
     """The classes that the current anchors serve worst come first."""
-    measures = ("bpr", "fitness", "aat", "mean_iou")
-    header = ["class", "boxes", *(f"{name}_{measure}" for measure in measures for name in findings.sets)]
-    per_class = sorted(zip(*(f.classes for f in findings.sets.values()), strict=True), key=lambda c: c[0].scores.bpr)
-    return [header] + [
-        [boxes.names[c[0].cls], c[0].boxes, *(getattr(one.scores, measure) for measure in measures for one in c)]
-        for c in per_class
-    ]
-
-
-def level_table(findings: Findings, plan: Plan) -> Rows:
-    rows: Rows = [("anchors", "stride", "boxes on the level", "each anchor, with its boxes")]
-    for name, found in findings.sets.items():
-        masks = plan.head.masks_for(len(found.anchors)) or ()
-        for stride, mask, count in zip(plan.head.strides, masks, found.per_level, strict=False):
-            each = (f"{'x'.join(map(numeral, found.anchors[i]))} ({found.per_anchor[i]:,})" for i in mask)
-            rows.append((name, stride, count, "  ".join(each)))
+    measures = ("bpr", "fitness", "aat", "mean_iou", "recall", "positives", "contested")
+    rows: Rows = [["class", "boxes", *(f"{name}_{measure}" for measure in measures for name in findings.sets)]]
+    first = (findings.current or findings.fitted).classes
+    for cls in sorted(first, key=lambda cls: (first[cls].slots.recall, first[cls].scores.bpr)):
+        values = [vars(found.classes[cls].scores) | vars(found.classes[cls].slots) for found in findings.sets.values()]
+        rows.append([boxes.names[cls], first[cls].boxes, *(one[measure] for measure in measures for one in values)])
     return rows
+
+
+def level_rows(found: Assessment, off: tuple[int, ...]) -> Rows:
+    """Each level's scores are those that it would have by itself."""
+    rows: Rows = [("stride", "boxes", "recall", "positives", "contested", "each anchor, with its boxes")]
+    for stride, sizes, level in zip(found.anchors.strides, found.anchors.rows, found.levels, strict=True):
+        each = (f"{numeral(w)}x{numeral(h)} ({count:,})" for (w, h), count in zip(sizes, level.per_anchor, strict=True))
+        rows.append((stride, level.boxes, *astuple(level.slots), "off" if stride in off else "  ".join(each)))
+    return rows
+
+
+def level_table(findings: Findings) -> Rows:
+    rows: Rows = []
+    for name, found in findings.sets.items():
+        header, *levels = level_rows(found, findings.off if name == "fitted" else ())
+        rows += [(name, *level) for level in levels]
+    return [("anchors", *header), *rows]
 
 
 def unmatched_table(boxes: Boxes, wh: Array, indexes: list[int]) -> Rows:

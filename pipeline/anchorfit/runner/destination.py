@@ -21,8 +21,8 @@ _INPUT_KEYS = [key for key, declared in DECLARED.items() if declared.rule is PAT
 def foreseen_files(plan: Plan) -> list[str]:
     """Files that a job is known to write before it has read its dataset. The rest are checked on writing."""
     names = list(_ALWAYS_WRITTEN)
-    if plan.head.source is not None and plan.head.masks_for(plan.task.k) is not None:
-        names.append(plan.head.copy_name)
+    if plan.detector.source is not None and plan.detector.takes(plan.task.k):
+        names.append(plan.detector.copy_name)
     return names
 
 

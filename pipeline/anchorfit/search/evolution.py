@@ -1,7 +1,7 @@
 """The two evolutions. Each yields, per generation, new anchors or None when the parent stays.
 
 Neither knows how many generations will be taken, so a longer run extends a shorter one.
-`in_all` is the head's number of anchors, of which `start` may be one level's.
+`fixed` are anchors that serve boxes too, but do not move.
 """
 
 from collections.abc import Iterator
@@ -10,8 +10,8 @@ from itertools import islice
 import numpy as np
 
 from anchorfit.core.geometry import MIN_SIDE, Array
-from anchorfit.search.bins import Grid, draw
-from anchorfit.search.kernels import Goal, climb, place_first, total
+from anchorfit.search.bins import Histogram, draw
+from anchorfit.search.kernels import Goal, add_anchor, climb, place_first, total
 
 Generations = Iterator[Array | None]
 
@@ -24,22 +24,22 @@ _FINE_STEPS = (0.02, 0.008, 0.003, 0.001)
 _MUTATIONS = 600
 
 
-def classic(grid: Grid, start: Array, goal: Goal, rng: np.random.Generator) -> Generations:
+def classic(histogram: Histogram, start: Array, fixed: Array, goal: Goal, rng: np.random.Generator) -> Generations:
     """YOLOv5's rule: scale by clip(1 + 0.1 r m z, 0.3, 3), and keep the child if it is fitter."""
-    return _mutations(grid.cells(12_000), start, goal, rng)
+    return _mutations(histogram.bins(12_000), start, fixed, goal, rng)
 
 
-def _mutations(cells: Array, start: Array, goal: Goal, rng: np.random.Generator) -> Generations:
-    table = _scratch(cells, start)
+def _mutations(bins: Array, start: Array, fixed: Array, goal: Goal, rng: np.random.Generator) -> Generations:
+    table = _scratch(bins, len(start), fixed, goal)
     parent = start.astype(np.float32)
-    value = total(cells, parent, goal, table)
+    value = total(bins, parent, goal, table)
     while True:
         shape = (_BATCH, *parent.shape)
         change = rng.random((_BATCH, 1, 1)) * (rng.random(shape) < 0.9) * rng.standard_normal(shape)
         change = change[change.any(axis=(1, 2))]
         for factors in np.clip(1 + 0.1 * change, 0.3, 3).astype(np.float32):
             child = np.maximum(parent * factors, np.float32(MIN_SIDE))
-            tried = total(cells, child, goal, table)
+            tried = total(bins, child, goal, table)
             if tried > value:
                 parent, value = child, tried
                 yield child
@@ -47,24 +47,24 @@ def _mutations(cells: Array, start: Array, goal: Goal, rng: np.random.Generator)
                 yield None
 
 
-def memetic(grid: Grid, start: Array, goal: Goal, rng: np.random.Generator) -> Generations:
+def memetic(histogram: Histogram, start: Array, fixed: Array, goal: Goal, rng: np.random.Generator) -> Generations:
     """Move one anchor to a random box and refine them all, until that stops paying; then polish."""
     k = len(start)
     # More boxes make every other step of a run slower, so they can afford a more thorough search.
     # So can few anchors, and they need it: many boxes then lie at the edge of an anchor's reach.
     few = max(1.0, 6 / k)
-    cells = grid.cells(int(few * max(min(1100 + len(grid) // 12, 3000), 60 * k)))
-    patience = few * k * min(8 + len(grid) // 10_000, 16)
-    table = _scratch(cells, start)
-    picks = draw(cells, rng.random((_MOST_MOVES, _PICKS)))
+    bins = histogram.bins(int(few * max(min(1100 + len(histogram) // 12, 3000), 60 * k)))
+    patience = few * k * min(8 + len(histogram) // 10_000, 16)
+    table = _scratch(bins, len(start), fixed, goal)
+    picks = draw(bins, rng.random((_MOST_MOVES, _PICKS)))
     parent, value, idle = start.astype(np.float32), -1.0, 0
     for generation in range(_MOST_MOVES):
         child = parent.copy()
         if generation:
             child[generation % k] = child[0]
-            place_first(cells, child, picks[generation], goal, table)
+            place_first(bins, child, picks[generation], goal, table)
         for step, slack in _COARSE_STEPS:
-            tried = climb(cells, child, goal, step, 1e-3, False, table)
+            tried = climb(bins, child, goal, step, 1e-3, False, table)
             if tried <= value - slack:
                 break
         idle = 0 if tried > value + 1e-4 else idle + 1
@@ -75,20 +75,24 @@ def memetic(grid: Grid, start: Array, goal: Goal, rng: np.random.Generator) -> G
             yield None
         if idle >= patience:
             break
-    cells = grid.finest(int(few * 20_000))
-    table = _scratch(cells, start)
+    bins = histogram.finest(int(few * 20_000))
+    table = _scratch(bins, len(start), fixed, goal)
     if k <= 3:  # sizes in whole pixels put steps into the fitness, which random mutations cross best
-        for mutant in islice(_mutations(cells, parent, goal, rng), _MUTATIONS):
+        for mutant in islice(_mutations(bins, parent, fixed, goal, rng), _MUTATIONS):
             parent = parent if mutant is None else mutant
             yield mutant
     for step in _FINE_STEPS:
         parent = parent.copy()
-        climb(cells, parent, goal, step, 1e-5, True, table)
+        climb(bins, parent, goal, step, 1e-5, True, table)
         yield parent
 
 
-def _scratch(cells: Array, anchors: Array) -> Array:
-    return np.zeros((len(anchors), cells.shape[1]), np.float32)
+def _scratch(bins: Array, count: int, fixed: Array, goal: Goal) -> Array:
+    """The kernels' table, whose last row is what each bin is worth under the fixed anchors."""
+    table = np.zeros((count, bins.shape[1]), np.float32)
+    for a, b in fixed.astype(np.float32):
+        add_anchor(bins, a, b, goal, table[-1].copy(), table[-1])
+    return table
 
 
 EVOLUTIONS = {"memetic": memetic, "classic": classic}

@@ -9,7 +9,7 @@ import numpy as np
 
 from anchorfit.core.geometry import MIN_SIDE, Array
 from anchorfit.core.jit import kernel
-from anchorfit.search.bins import TOTAL_WEIGHT
+from anchorfit.search.bins import PER_H, PER_W, TOTAL_WEIGHT, WEIGHT, H, W
 
 _ZERO, _ONE = np.float32(0), np.float32(1)
 _BLOCK = 1024
@@ -45,69 +45,69 @@ def iou(w: Any, h: Any, a: Any, b: Any) -> Any:
 
 
 @kernel
-def _worth(cells: Array, i: int, a: Any, b: Any, goal: Goal) -> Any:
-    q = ratio(cells[0, i], cells[1, i], cells[2, i], cells[3, i], a, b)
+def _worth(bins: Array, i: int, a: Any, b: Any, goal: Goal) -> Any:
+    q = ratio(bins[W, i], bins[H, i], bins[PER_W, i], bins[PER_H, i], a, b)
     if goal.by_iou:
-        return iou(cells[0, i], cells[1, i], a, b) + (goal.bonus if q > goal.cut else _ZERO)
+        return iou(bins[W, i], bins[H, i], a, b) + (goal.bonus if q > goal.cut else _ZERO)
     return q + goal.bonus if q > goal.cut else _ZERO
 
 
 @kernel
-def add_anchor(cells: Array, a: Any, b: Any, goal: Goal, held: Array, out: Array) -> None:
-    """What each cell is worth once the anchor a x b joins anchors under which it is worth `held`."""
+def add_anchor(bins: Array, a: Any, b: Any, goal: Goal, held: Array, out: Array) -> None:
+    """What each bin is worth once the anchor a x b joins anchors under which it is worth `held`."""
     for i in range(len(held)):
-        out[i] = max(held[i], _worth(cells, i, a, b, goal))
+        out[i] = max(held[i], _worth(bins, i, a, b, goal))
 
 
 @kernel
-def _total_with(cells: Array, a: Any, b: Any, goal: Goal, held: Array) -> float:
-    """The mean worth once the anchor a x b joins anchors under which cells are worth `held`."""
+def _total_with(bins: Array, a: Any, b: Any, goal: Goal, held: Array) -> float:
+    """The mean worth once the anchor a x b joins anchors under which bins are worth `held`."""
     total = np.int32(0)
     for i in range(len(held)):
-        total = np.int32(total + np.int32(cells[4, i] * max(held[i], _worth(cells, i, a, b, goal))))
+        total = np.int32(total + np.int32(bins[WEIGHT, i] * max(held[i], _worth(bins, i, a, b, goal))))
     return float(total / TOTAL_WEIGHT)
 
 
 @kernel
-def _later(cells: Array, anchors: Array, goal: Goal, table: Array) -> None:
-    """Row j of `table` (k, n): what each cell is worth under the anchors after j."""
+def _later(bins: Array, anchors: Array, goal: Goal, table: Array) -> None:
+    """Row j of `table` (k, n): what each bin is worth under the anchors after j."""
     for j in range(len(anchors) - 1, 0, -1):
-        add_anchor(cells, anchors[j, 0], anchors[j, 1], goal, table[j], table[j - 1])
+        add_anchor(bins, anchors[j, 0], anchors[j, 1], goal, table[j], table[j - 1])
 
 
 @kernel
-def total(cells: Array, anchors: Array, goal: Goal, table: Array) -> float:
-    """The mean worth of the cells. `table` is (k, n) scratch space whose last row is 0."""
-    _later(cells, anchors, goal, table)
-    return _total_with(cells, anchors[0, 0], anchors[0, 1], goal, table[0])
+def total(bins: Array, anchors: Array, goal: Goal, table: Array) -> float:
+    """The mean worth of the bins. `table` is (k, n) scratch space, whose last row is their worth without `anchors`."""
+    _later(bins, anchors, goal, table)
+    return _total_with(bins, anchors[0, 0], anchors[0, 1], goal, table[0])
 
 
 @kernel
-def place_first(cells: Array, anchors: Array, picks: Array, goal: Goal, table: Array) -> None:
-    """Put anchor 0 on whichever of the cells `picks` adds most to the other anchors."""
-    _later(cells, anchors, goal, table)
+def place_first(bins: Array, anchors: Array, picks: Array, goal: Goal, table: Array) -> None:
+    """Put anchor 0 on whichever of the bins `picks` adds most to the other anchors."""
+    _later(bins, anchors, goal, table)
     most = -1.0
     for i in picks:
-        a, b = max(cells[0, i], np.float32(MIN_SIDE)), max(cells[1, i], np.float32(MIN_SIDE))
-        value = _total_with(cells, a, b, goal, table[0])
+        a, b = max(bins[W, i], np.float32(MIN_SIDE)), max(bins[H, i], np.float32(MIN_SIDE))
+        value = _total_with(bins, a, b, goal, table[0])
         if value > most:
             most, anchors[0, 0], anchors[0, 1] = value, a, b
 
 
 @kernel
-def climb(cells: Array, anchors: Array, goal: Goal, step: float, enough: float, wide: bool, table: Array) -> float:
+def climb(bins: Array, anchors: Array, goal: Goal, step: float, enough: float, wide: bool, table: Array) -> float:
     """Pattern search in place: scale one anchor at a time by 1 + `step`, while that pays.
 
     Only the moved anchor is rescored. Stops once a sweep gains less than `enough`, and returns the
     mean worth. `wide` tries all eight directions, not only the four along the goal's ridges.
     """
-    n = cells.shape[1]
+    n = bins.shape[1]
     others, earlier = np.empty(n, np.float32), np.empty((2, n), np.float32)
     first = 4 if goal.by_iou and not wide else 0
     factors = (np.float32(1 / (1 + step)), _ONE, np.float32(1 + step))
     value, gain = 0.0, 1.0
     while gain > enough:
-        _later(cells, anchors, goal, table)
+        _later(bins, anchors, goal, table)
         gain = 0.0
         for i in range(n):
             earlier[0, i] = 0
@@ -117,19 +117,19 @@ def climb(cells: Array, anchors: Array, goal: Goal, step: float, enough: float, 
                 others[i] = max(before[i], after[i])
             a, b = anchors[j, 0], anchors[j, 1]
             if j == 0:
-                value = _total_with(cells, a, b, goal, others)
+                value = _total_with(bins, a, b, goal, others)
             move, moved = first, False
             while move < (8 if wide else first + 4):
                 new_a = max(a * factors[_MOVES[move, 0] + 1], np.float32(MIN_SIDE))
                 new_b = max(b * factors[_MOVES[move, 1] + 1], np.float32(MIN_SIDE))
-                tried = _total_with(cells, new_a, new_b, goal, others)
+                tried = _total_with(bins, new_a, new_b, goal, others)
                 if tried > value:
                     gain += tried - value
                     a, b, value, moved = new_a, new_b, tried, True
                 else:  # after a gain, the opposite move is known to lose
                     move, moved = move + (2 - move % 2 if moved else 1), False
             anchors[j, 0], anchors[j, 1] = a, b
-            add_anchor(cells, a, b, goal, before, earlier[1 - j % 2])
+            add_anchor(bins, a, b, goal, before, earlier[1 - j % 2])
     return value
 
 

@@ -4,7 +4,7 @@ import numpy as np
 
 from anchorfit.core.geometry import Array
 from anchorfit.core.jit import kernel
-from anchorfit.search.bins import TOTAL_WEIGHT, Grid, draw
+from anchorfit.search.bins import TOTAL_WEIGHT, WEIGHT, Histogram, draw
 from anchorfit.search.kernels import iou
 
 _RESTARTS = {"whiten": 30, "iou": 30, "normalized": 300}
@@ -12,22 +12,25 @@ _MOST_STEPS = 300
 _SETTLED = 1e-4
 
 
-def kmeans(grid: Grid, k: int, method: str, seed: int, input_wh: tuple[int, int]) -> Array:
-    """k centres, (k, 2). Restarts run on coarse cells, and the best are finished on finer ones."""
-    coarse, fine = grid.cells(max(min(450 + len(grid) // 20, 1000), 40 * k)), grid.cells(max(6000, 200 * k))
+def kmeans(histogram: Histogram, k: int, method: str, seed: int, input_wh: tuple[int, int]) -> Array:
+    """k centres, (k, 2). Restarts run on coarse bins, and the best are finished on finer ones."""
+    coarse, fine = (
+        histogram.bins(max(min(450 + len(histogram) // 20, 1000), 40 * k)),
+        histogram.bins(max(6000, 200 * k)),
+    )
     scale = np.ones(2)
     if method == "whiten":
-        shares = fine[4].astype(np.float64) / TOTAL_WEIGHT
+        shares = fine[WEIGHT].astype(np.float64) / TOTAL_WEIGHT
         mean = (fine[:2] * shares).sum(axis=1, keepdims=True)
         scale = np.sqrt(((fine[:2] - mean) ** 2 * shares).sum(axis=1))
         scale[scale < 1e-6 * mean[:, 0]] = 1
     elif method == "normalized":
         scale = np.array(input_wh, np.float64)
 
-    def settle(cells: Array, starts: Array, downhill: bool) -> Array:
+    def settle(bins: Array, starts: Array, downhill: bool) -> Array:
         """Run each start to its end, and return them best first."""
-        points = (cells[:2] / scale[:, None]).astype(np.float32)
-        costs = [_lloyd(points, cells[4], s, method == "iou", method == "normalized", downhill) for s in starts]
+        points = (bins[:2] / scale[:, None]).astype(np.float32)
+        costs = [_lloyd(points, bins[WEIGHT], s, method == "iou", method == "normalized", downhill) for s in starts]
         return starts[np.argsort(costs, kind="stable")]
 
     picks = draw(coarse, np.random.default_rng([seed, 0]).random((_RESTARTS[method], k)))
@@ -74,7 +77,7 @@ def _lloyd(points: Array, weights: Array, centres: Array, by_iou: bool, squared:
         for j in range(k):
             if sums[j, 2] > 0:
                 centres[j, 0], centres[j, 1] = sums[j, 0] / sums[j, 2], sums[j, 1] / sums[j, 2]
-            else:  # an empty cluster starts again at the cell that costs most
+            else:  # an empty cluster starts again at the bin that costs most
                 worst = 0
                 for i in range(n):
                     if weights[i] * nearest[i] > weights[worst] * nearest[worst]:

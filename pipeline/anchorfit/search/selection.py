@@ -1,4 +1,4 @@
-"""Run an evolution on the cells, and keep only what is better on the boxes themselves."""
+"""Run an evolution on the bins, and keep only what is better on the boxes themselves."""
 
 from dataclasses import dataclass
 from itertools import islice
@@ -6,7 +6,7 @@ from itertools import islice
 import numpy as np
 
 from anchorfit.core.geometry import MIN_SIDE, Array, rounded
-from anchorfit.search.bins import Grid
+from anchorfit.search.bins import Histogram
 from anchorfit.search.evolution import EVOLUTIONS
 from anchorfit.search.kernels import goal_for, tally
 from anchorfit.search.task import Task
@@ -24,30 +24,39 @@ class Evolved:
     curve: list[tuple[int, float]]
     bpr: float
 
+    @property
+    def value(self) -> float:
+        """The objective at the end."""
+        return self.curve[-1][1]
 
-def evolve(grid: Grid, start: Array, task: Task) -> Evolved:
+
+def evolve(histogram: Histogram, start: Array, fixed: Array, task: Task, least_bpr: float | None) -> Evolved:
     """Judging rounded anchors on real boxes is what makes a larger `gen` never give a worse result.
 
-    Memetic keeps the bpr that it starts with, and `min_bpr` once it has reached that. With
-    objective=levels, reaching `min_bpr` comes before fitness.
+    Memetic keeps the bpr that it starts with, and `min_bpr` once it has reached that. Reaching
+    `least_bpr`, if there is one, comes before the objective.
     """
-    by_iou, insist = task.objective == "iou", task.objective == "levels"
+    by_iou = task.objective == "iou"
     # Beyond the range of the boxes' sides an anchor only loses, though often by nothing.
-    low = np.maximum(grid.columns.min(axis=1), MIN_SIDE)
-    high = np.maximum(grid.columns.max(axis=1), MIN_SIDE)
+    low = np.maximum(histogram.columns.min(axis=1), MIN_SIDE)
+    high = np.maximum(histogram.columns.max(axis=1), MIN_SIDE)
 
     def judge(sets: list[Array]) -> list[tuple[Array, float, float]]:
         written = [rounded(a, task.decimals) for a in np.clip(np.array(sets, np.float64), low, high)]
-        scores = tally(grid.columns, np.array(written, np.float32), goal_for(task.thr, by_iou))
+        scores = tally(
+            histogram.columns,
+            np.array([np.vstack([a, fixed]) for a in written], np.float32),
+            goal_for(task.thr, by_iou),
+        )
         return [(a, value, bpr) for a, (value, bpr) in zip(written, scores.tolist(), strict=True)]
 
     [(anchors, best, best_bpr)] = judge([start])
     result = Evolved(anchors, 0, [(0, best)], best_bpr)
-    wanted = task.min_bpr if insist or task.evolve == "memetic" else 0
-    floor = wanted if insist else min(wanted, best_bpr)
+    wanted = least_bpr or (task.min_bpr if task.evolve == "memetic" else 0)
+    floor = least_bpr or min(wanted, best_bpr)
     rng = np.random.default_rng([task.seed, 1])
     for bonus in _BONUSES:
-        run = EVOLUTIONS[task.evolve](grid, result.anchors, goal_for(task.thr, by_iou, bonus), rng)
+        run = EVOLUTIONS[task.evolve](histogram, result.anchors, fixed, goal_for(task.thr, by_iou, bonus), rng)
         children: dict[int, Array] = {}
         for child in islice(run, task.gen - result.generations):
             result.generations += 1

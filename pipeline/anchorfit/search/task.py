@@ -2,13 +2,12 @@
 
 from dataclasses import dataclass
 
-from anchorfit.core.errors import InputError
 from anchorfit.core.geometry import Array
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Task:
-    """The settings of the same names, checked and resolved, and what the model adds to them."""
+    """The settings of the same names, checked and resolved."""
 
     k: int
     thr: float
@@ -18,22 +17,9 @@ class Task:
     cluster: str
     evolve: str
     min_bpr: float
-    img_size: tuple[int, int]
-    strides: tuple[int, ...]
+    img_size: tuple[int, int] = (640, 640)
     decimals: int = 2
-    idle: int = 0
-    """How many of the first anchors no level uses. They are made too small to draw any box."""
-
-    def __post_init__(self) -> None:
-        if self.objective == "levels" and self.k % (levels := len(self.strides)):
-            raise InputError(
-                f"objective=levels cannot share k={self.k} among {levels} levels: "
-                f"give a multiple of {levels}, or objective=ratio"
-            )
-
-    @property
-    def per_level(self) -> int:
-        return self.k // len(self.strides)
+    """To which anchors are rounded."""
 
 
 @dataclass(frozen=True)

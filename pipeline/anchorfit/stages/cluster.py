@@ -1,9 +1,9 @@
 """Stage 3: sizes to k-means centres."""
 
-from anchorfit.core.geometry import Array, fittable
-from anchorfit.plan import Plan
-from anchorfit.search.search import Search
+from anchorfit.core.geometry import Array
+from anchorfit.stages.problem import Problem
 
 
-def cluster(wh: Array, plan: Plan) -> Array:
-    return Search(fittable(wh, plan.task.k), plan.task).cluster()
+def cluster(problem: Problem) -> Array:
+    """One centre for each anchor that is searched for."""
+    return problem.search.centres(problem.layouts()[0].count)

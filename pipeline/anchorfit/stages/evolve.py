@@ -1,10 +1,53 @@
-"""Stage 4: centres to evolved anchors."""
+"""Stage 4: centres to evolved anchors, for the model as it is and for the levels that suit the boxes."""
 
+from dataclasses import replace
+
+from anchorfit.core.anchors import Anchors
 from anchorfit.core.geometry import Array
-from anchorfit.plan import Plan
-from anchorfit.search.search import Search
-from anchorfit.search.task import Fit
+from anchorfit.core.text import counted, strides_text
+from anchorfit.evaluate.findings import Proposal
+from anchorfit.search.constrained import Found, search_layouts
+from anchorfit.stages.problem import Problem
 
 
-def evolve(wh: Array, centres: Array, plan: Plan) -> Fit:
-    return Search(wh, plan.task).evolve(centres)
+def evolve(problem: Problem, centres: Array) -> Proposal:
+    return replace(for_the_model(problem, centres), advice=problem.advice, tailored=_tailored(problem))
+
+
+def for_the_model(problem: Problem, centres: Array) -> Proposal:
+    task, current = problem.plan.task, problem.plan.detector.current
+    guarded = task.objective == "levels" or (task.objective == "iou" and current is not None)
+    floor = problem.floor if task.objective == "levels" else None
+    found = search_layouts(problem.search, problem.layouts(), problem.guard if guarded else None, floor, centres)
+    anchors, off, notes = found.anchors, found.layout.off, _notes(found, problem)
+    if not found.safe and current and len(current) == task.k:
+        anchors, off = current, ()
+        notes = ["no other anchors were found that lose nothing, so the fitted anchors are the current ones"]
+    return Proposal(anchors=anchors, off=off, generations=found.run.generations, curve=found.run.curve, notes=notes)
+
+
+def _tailored(problem: Problem) -> Anchors | None:
+    advice, detector = problem.advice, problem.plan.detector
+    if advice is None or advice.strides == detector.strides or detector.objective != "levels":
+        return None
+    layouts = problem.tailored_layouts(advice.strides)
+    found = search_layouts(problem.tailored_search, layouts, problem.guard, problem.floor) if layouts else None
+    return found.anchors if found and found.safe else None
+
+
+def _notes(found: Found, problem: Problem) -> list[str]:
+    notes, layout = [], found.layout
+    if layout.off:
+        notes.append(
+            f"the boxes are too small for {strides_text(layout.off)}, so the fitted anchors there are out of reach "
+            "on purpose; objective=ratio would use all levels"
+        )
+    if kept := [
+        stride for stride in found.anchors.strides if layout.fitted and stride not in layout.fitted + layout.off
+    ]:
+        notes.append(f"few boxes are of a size for {strides_text(kept)}, so the anchors there were not fitted to them")
+    if found.pins:
+        notes.append(f"the search set {counted(found.pins, 'anchor')} aside for rare boxes that it would have given up")
+    if distinct := problem.search.distinct:
+        notes.append(f"the boxes have only {counted(distinct, 'distinct size')}, so k={distinct} would do")
+    return notes

@@ -1,14 +1,13 @@
-"""Stage 2: boxes to the sizes that are fitted on, in input pixels."""
+"""Stage 2: boxes to the pixels of the model's input."""
 
-from anchorfit.core.boxes import Boxes
-from anchorfit.core.geometry import Array, fittable
+from anchorfit.core.boxes import Data
+from anchorfit.core.geometry import fittable
+from anchorfit.core.input_boxes import Splits, splits_in_input
 from anchorfit.plan import Plan
 
 
-def in_input_pixels(boxes: Boxes, plan: Plan) -> Array:
-    return boxes.resized(plan.task.img_size, plan.resize, plan.settings.tile)
-
-
-def filter_boxes(boxes: Boxes, plan: Plan) -> Array:
-    """Whether they are enough for k is the next stage's question, so a new k does not rerun this one."""
-    return fittable(in_input_pixels(boxes, plan), 1, plan.task.img_size)
+def filter_boxes(data: Data, plan: Plan) -> Splits:
+    """Whether the boxes are enough for k is the next stage's question, so a new k does not rerun this one."""
+    splits = splits_in_input(data, plan.training.img_size, plan.training.resize, plan.settings.tile)
+    fittable(splits.fitted.wh, 1, plan.training.img_size)
+    return splits

@@ -1,43 +1,73 @@
 """Stage 5: score the anchors as they will be written, beside the current ones, and give the verdict."""
 
+from collections.abc import Callable
+
 import numpy as np
 
-from anchorfit.core.boxes import Data
-from anchorfit.core.geometry import MIN_SIDE, Array, by_area, rounded
+from anchorfit.core.anchors import Anchors
+from anchorfit.core.geometry import MIN_SIDE
+from anchorfit.core.input_boxes import Splits
+from anchorfit.detectors.detector import CannotTailorError
 from anchorfit.evaluate.assess import Assessment, assess
-from anchorfit.evaluate.findings import Findings
+from anchorfit.evaluate.findings import Findings, Proposal, TailoredHead
 from anchorfit.evaluate.metrics import backend_named
-from anchorfit.evaluate.verdict import decide
+from anchorfit.evaluate.verdict import Comparison, decide
 from anchorfit.plan import Plan
-from anchorfit.search.task import Fit
-from anchorfit.stages.filter import in_input_pixels
+from anchorfit.search.ceiling import fitness_ceiling
+from anchorfit.search.guard import Guard
+
+_AUGMENTED_BOXES = 20_000
 
 
-def validate(data: Data, fit: Fit, plan: Plan) -> Findings:
-    settings, head, boxes = plan.settings, plan.head, data.boxes
-    backend = backend_named(settings.backend)
-    wh = in_input_pixels(boxes, plan)
-    held_out = in_input_pixels(data.held_out, plan) if data.held_out else None
+def validate(splits: Splits, proposal: Proposal, plan: Plan) -> Findings:
+    settings, detector, wh = plan.settings, plan.detector, splits.fitted.wh
+    backend, rng = backend_named(settings.backend), np.random.default_rng(0)
+    augmented = detector.augment(splits.fitted.sample(_AUGMENTED_BOXES, rng), rng)
 
-    def judged(anchors: Array) -> Assessment:
-        masks = head.masks_for(len(anchors))
-        return assess(wh, boxes.cls, anchors, masks, head.family, settings.thr, held_out, backend)
+    def judged(anchors: Anchors) -> Assessment:
+        return assess(splits, augmented, anchors, plan.reach, settings.thr, backend)
 
-    fitted = judged(by_area(rounded(fit.anchors, head.decimals)))
-    current = judged(np.array(head.anchors)) if head.anchors else None
-    bound = None
-    if settings.ceiling:
-        from anchorfit.api import ceiling  # only here does this stage need Numba
-
-        bound = ceiling(wh, plan.task.k, settings.thr)
+    guard = Guard(splits, detector.current, plan.reach) if detector.current else None
+    lost = guard.lost(proposal.anchors) if guard else []
+    comparison = Comparison(
+        current=judged(detector.current) if detector.current else None,
+        fitted=judged(proposal.anchors),
+        names=splits.names,
+        min_bpr=settings.min_bpr,
+        min_gain=settings.min_gain,
+        closeness=detector.closeness,
+        in_cells=detector.in_cells,
+        off=proposal.off,
+        breached=sum(map(len, guard.breaches(lost))) if guard else 0,
+    )
     return Findings(
-        verdict=decide(current, fitted, boxes.names, settings.min_bpr, settings.min_gain, head.in_cells),
-        fitted=fitted,
-        current=current,
-        ceiling=bound,
+        verdict=decide(comparison),
+        fitted=comparison.fitted,
+        current=comparison.current,
+        off=proposal.off,
+        lost=sum(map(len, lost)),
+        advice=proposal.advice,
+        tailored=_tailored(proposal, plan, len(splits.names), judged),
+        ceiling=fitness_ceiling(wh, plan.task.k, settings.thr) if settings.ceiling else None,
         tiny=int(np.count_nonzero(np.minimum(wh[:, 0], wh[:, 1]) < 3)),
         unfitted=int(np.count_nonzero(np.maximum(wh[:, 0], wh[:, 1]) < MIN_SIDE)),
-        generations=fit.generations,
-        curve=list(fit.curve),
-        notes=list(fit.notes),
+        generations=proposal.generations,
+        curve=proposal.curve,
+        notes=proposal.notes,
     )
+
+
+def _tailored(
+    proposal: Proposal, plan: Plan, classes: int, judged: Callable[[Anchors], Assessment]
+) -> TailoredHead | None:
+    detector, anchors = plan.detector, proposal.tailored
+    if proposal.advice is None or proposal.advice.strides == detector.strides:
+        return None
+    if anchors is None:
+        if detector.objective == "levels":  # no anchors were found for those levels that lose nothing
+            return None
+        return TailoredHead(None, None, "anchorfit edits the layers of YOLOv5 and YOLOv7 model files only")
+    try:
+        return TailoredHead(judged(anchors), detector.tailor(anchors, plan.training, classes), "")
+    except CannotTailorError as error:
+        return TailoredHead(judged(anchors), None, str(error))

@@ -16,7 +16,7 @@ from anchorfit.tracking.tracker import Run
 def begun(plan: Plan, name: str | None = None) -> Run:
     """The part that is known before any work."""
     settings = plan.settings
-    values = asdict(settings) | {"strides": list(plan.head.strides)}
+    values = asdict(settings) | {"strides": list(plan.detector.strides)}
     params = {key: "null" if value is None else str(value) for key, value in values.items()}
     dataset = os.path.basename(os.path.abspath(settings.data)) if settings.data else "sample"
     name = name or f"{dataset} k={settings.k} thr={settings.thr:g} gen={settings.gen}"

@@ -1,0 +1,1 @@
+"""darknet: YOLOv2 to v4."""

@@ -1,0 +1,166 @@
+"""What anchorfit needs to know of a detector, whatever its family."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+
+from anchorfit.core.anchors import Anchors, Level, even_levels, pairs_text
+from anchorfit.core.boxes import Data
+from anchorfit.core.geometry import Array
+from anchorfit.core.input_boxes import InputBoxes
+from anchorfit.matching.assignment import Matcher
+
+
+@dataclass(frozen=True)
+class Training:
+    """How the user's trainer is to see the data."""
+
+    img_size: tuple[int, int]
+    resize: str
+    thr: float
+
+
+@dataclass(frozen=True)
+class Instructions:
+    command: str
+    remarks: list[str]
+
+
+@dataclass(frozen=True)
+class Cost:
+    parameters: int
+    gflops: float
+    """Of the convolutions, for one image. A multiplication and an addition count as two."""
+
+
+@dataclass(frozen=True)
+class Tailored:
+    """A model with other levels."""
+
+    source: bytes
+    cost: Cost | None
+    """None when the model has blocks whose insides are not known."""
+    cost_before: Cost | None
+
+
+class CannotTailorError(Exception):
+    """Why no model file with other levels can be written."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Detector(ABC):
+    """A model, and the rules of its trainer. Fields are plain data, since DVC's stages pass it on in a file."""
+
+    suffixes: ClassVar[tuple[str, ...]]
+    """Of the family's model files."""
+    presets: ClassVar[tuple[str, ...]]
+    objective: ClassVar[str]
+    """The default of the setting."""
+    closeness: ClassVar[str]
+    """The score that says how well sizes suit this trainer's rule: "fitness" or "mean_iou"."""
+
+    name: str
+    levels: tuple[Level, ...]
+    count: int
+    """How many anchors the model has."""
+    current: Anchors | None
+    """None when the model has only placeholders."""
+    img_size: tuple[int, int]
+    resize: str
+    decimals: int
+    """To which the model's file takes anchors, in pixels."""
+    classes: int | None = None
+    in_cells: bool = False
+    """The file gives grid cells where the trainer expects pixels; `current` is converted."""
+    path: str = ""
+    source: bytes | None = None
+    """The model file, when it is not a preset."""
+
+    @classmethod
+    @abstractmethod
+    def preset(cls, name: str) -> "Detector | None":
+        """The stock model of this lower-case name, if it is of this family."""
+
+    @classmethod
+    @abstractmethod
+    def read(cls, path: str, source: bytes, strides: list[int] | None) -> "Detector":
+        """The model in a file. `strides` is the setting."""
+
+    @abstractmethod
+    def matcher(self, thr: float) -> Matcher: ...
+
+    @abstractmethod
+    def augment(self, boxes: InputBoxes, rng: np.random.Generator) -> InputBoxes:
+        """The boxes that one pass of the trainer's augmentation leaves. Images are numbered from 0."""
+
+    @abstractmethod
+    def patched(self, anchors: Anchors) -> bytes:
+        """The model file with other anchors, and every other byte as it was."""
+
+    @abstractmethod
+    def instructions(self, model: str, data: Data, training: Training, out: str) -> Instructions:
+        """How to train the model file at the path `model`; "" stands for the user's own file of a preset.
+
+        `out` is the folder that holds the `data_files`.
+        """
+
+    @abstractmethod
+    def notes(self, data: Data, anchors: Anchors) -> list[str]:
+        """What else the user should know of this trainer, with this data and these fitted anchors."""
+
+    @property
+    @abstractmethod
+    def largest_scale(self) -> float:
+        """How many times its anchor a predicted side can be."""
+
+    @property
+    @abstractmethod
+    def scales(self) -> tuple[float, float]:
+        """The range in which its augmentation scales boxes."""
+
+    def input_size(self, img_size: tuple[int, int], resize: str) -> tuple[int, int]:
+        """The size that the trainer works at when it is asked for `img_size`."""
+        return img_size
+
+    def data_files(self, data: Data) -> dict[str, bytes]:
+        """Files, by name, that the trainer needs to find the dataset."""
+        return {}
+
+    def tailor(self, anchors: Anchors, training: Training, classes: int) -> Tailored:
+        """The model with the levels of `anchors`."""
+        raise CannotTailorError("anchorfit edits the layers of YOLOv5 and YOLOv7 model files only")
+
+    @property
+    def strides(self) -> tuple[int, ...]:
+        return tuple(level.stride for level in self.levels)
+
+    @property
+    def copy_name(self) -> str:
+        """What the patched copy is called."""
+        taken = self.name.lower() in ("anchors.yaml", "tailored.yaml", "train-data.yaml")
+        return f"model-{self.name}" if taken else self.name
+
+    def takes(self, k: int) -> bool:
+        return k == self.count or k % len(self.levels) == 0
+
+    def in_equal_rows(self, k: int) -> bool:
+        """Whether `k` anchors give each level equally many of its own."""
+        if k != self.count:
+            return self.takes(k)
+        masks = [level.mask for level in self.levels]
+        return len(set(map(len, masks))) == 1 and sorted(sum(masks, ())) == list(range(k))
+
+    def usable(self, k: int) -> int:
+        """How many of `k` anchors get boxes."""
+        return k
+
+    def arrange(self, sizes: Array, k: int) -> Anchors:
+        """`usable(k)` sizes, ascending, on this head's levels. A `k` that it cannot take makes one level."""
+        return Anchors.of(sizes, even_levels(k, self.strides if self.takes(k) else self.strides[:1]))
+
+    def anchors_yaml(self, anchors: Anchors) -> str:
+        notes = [f"  # stride {stride}" for stride in anchors.strides] if self.takes(len(anchors)) else [""]
+        rows = [f"  - [{pairs_text(row)}]{note}\n" for row, note in zip(anchors.rows, notes, strict=True)]
+        return "anchors:\n" + "".join(rows)

@@ -1,0 +1,42 @@
+"""The families of detectors, and `model=` to a Detector."""
+
+import os
+import re
+from dataclasses import replace
+
+from anchorfit.core.anchors import even_levels
+from anchorfit.core.errors import FileError, InputError
+from anchorfit.core.files import SMALL_FILE, read_bytes
+from anchorfit.detectors.darknet.detector import Darknet
+from anchorfit.detectors.detector import Detector
+from anchorfit.detectors.yolov5.detector import Yolov5
+from anchorfit.detectors.yolov5.model_file import NO_ANCHORS
+
+FAMILIES: tuple[type[Detector], ...] = (Yolov5, Darknet)
+_ANCHOR_FREE = re.compile(r"yolo(v5[nsmlx]?6?u|v?(8|9|1\d|2\d)|x)[\w-]*")
+
+
+def load_detector(model: str, strides: list[int] | None = None, home: str = "") -> Detector:
+    """A preset by its name, or a model file by its path from `home`."""
+    for family in FAMILIES:
+        if preset := family.preset(model.lower()):
+            return _on_strides(preset, tuple(sorted(strides or preset.strides)))
+    path = os.path.join(home, os.path.expanduser(model))
+    if not os.path.isfile(path):
+        if _ANCHOR_FREE.fullmatch(model.lower()):
+            raise InputError(f"model={model} {NO_ANCHORS}")
+        presets = ", ".join(name for family in FAMILIES for name in family.presets)
+        raise InputError(f"model={model} is neither a file nor a preset: the presets are {presets}")
+    for family in FAMILIES:
+        if path.lower().endswith(family.suffixes):
+            return family.read(path, read_bytes(path, SMALL_FILE), strides)
+    suffixes = ", ".join(suffix for family in FAMILIES for suffix in family.suffixes)
+    raise FileError(path, f"give the model's config ({suffixes}); weights are never opened")
+
+
+def _on_strides(preset: Detector, strides: tuple[int, ...]) -> Detector:
+    """Other strides make another head, to which the stock anchors do not belong."""
+    if strides == preset.strides:
+        return preset
+    count = len(preset.levels[0].mask) * len(strides)
+    return replace(preset, levels=even_levels(count, strides), count=count, current=None)

@@ -1,0 +1,1 @@
+"""YOLOv5, one-yolov5 and YOLOv7."""

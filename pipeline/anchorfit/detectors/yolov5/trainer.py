@@ -1,0 +1,55 @@
+"""Which script trains a model file, from which weights, and with which flags."""
+
+import os
+import re
+from dataclasses import dataclass
+from typing import Any
+
+from anchorfit.core.text import command_line
+from anchorfit.detectors.detector import Instructions, Training
+from anchorfit.detectors.yolov5.layers import layers_of
+
+_ONLY_IN_V7 = re.compile(r"I[A-Z]\w+|MP|SP|SPPCSPC|RepConv|ReOrg|DownC|Stem|\w+CSP[ABC]")
+_SCRIPTS = {"IAuxDetect": "train_aux.py", "Segment": "segment/train.py", "ISegment": "segment/train.py"}
+_SIZES = {(0.33, 0.25): "n", (0.33, 0.5): "s", (0.67, 0.75): "m", (1.0, 1.0): "l", (1.33, 1.25): "x"}
+"""YOLOv5's pretrained models, by depth_multiple and width_multiple."""
+_STOCK_BACKBONE = re.compile(r"Conv( Conv C3){4}(?P<p6> Conv C3)? SPPF")
+_STOCK_V7 = re.compile(r"yolov7(x|-tiny|-w6|-e6|-d6|-e6e)?")
+
+
+@dataclass(frozen=True)
+class Trainer:
+    v7: bool
+    script: str = "train.py"
+    weights: str = ""
+    """The pretrained weights that suit the model, as the trainer downloads them; "" when none are known."""
+
+
+def trainer_of(name: str, config: dict[str, Any]) -> Trainer:
+    kinds = [layer.kind for layer in layers_of(config)]
+    if not kinds:
+        return Trainer(v7=False)
+    script, stem = _SCRIPTS.get(kinds[-1], "train.py"), os.path.splitext(name)[0]
+    if any(map(_ONLY_IN_V7.fullmatch, set(kinds) - {"Identity"})):
+        return Trainer(v7=True, script=script, weights=f"{stem}.pt" if _STOCK_V7.fullmatch(stem) else "")
+    multiples = config.get("depth_multiple"), config.get("width_multiple")
+    size = next((letter for stock, letter in _SIZES.items() if stock == multiples), None)
+    backbone = _STOCK_BACKBONE.match(" ".join(kinds))
+    if not (size and backbone):
+        return Trainer(v7=False, script=script)
+    variant = "6" if backbone["p6"] else "-seg" if kinds[-1] == "Segment" else ""
+    return Trainer(v7=False, script=script, weights=f"yolov5{size}{variant}.pt")
+
+
+def instructions(trainer: Trainer, model: str, data: str, training: Training) -> Instructions:
+    side = max(training.img_size)
+    size = ["--img-size", side, side] if trainer.v7 else ["--img", side]
+    files = ["--data", data or "YOUR_DATA.yaml", "--cfg", model, "--weights", trainer.weights]
+    remarks = [f"run it in the folder of {'YOLOv7' if trainer.v7 else 'YOLOv5'}; keep `anchors` out of its --hyp file"]
+    if training.thr != 4:
+        remarks.append(f"set anchor_t: {training.thr:g} in that file")
+    if not data:
+        remarks.append("YOUR_DATA.yaml describes the dataset, which the trainer reads as YOLO labels only")
+    if not trainer.weights:
+        remarks.append("it trains from scratch: to fine-tune, give --weights a checkpoint")
+    return Instructions(command_line(["python", trainer.script, *files, *size, "--noautoanchor"]), remarks)

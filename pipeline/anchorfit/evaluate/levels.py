@@ -1,0 +1,132 @@
+"""Which levels the boxes need. docs/training.md has the evidence for each constant.
+
+A box's thickness is its short side, in cells of a level. Shares of boxes are taken under the trainer's scale
+augmentation, since that is what the levels learn from.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from anchorfit.core.geometry import Array
+from anchorfit.core.input_boxes import InputBoxes, Splits
+
+STRIDES = (4, 8, 16, 32, 64, 128)
+"""Stride 2 did no better than strides 4 and 8 on boxes of 4 px, and far worse on larger ones."""
+THIN_CELLS, THIN_SHARE = 1.5, 1 / 3
+"""A level is too coarse when this share of the boxes is thinner: from there on, a finer one trained better."""
+THICK_CELLS, THICK_SHARE = 2, 0.1
+"""A level has work when this share is as thick. The loss weighs all levels alike, so a few boxes would steer it."""
+CLASS_SHARE = 0.5
+"""A class needs a level when this share of it is as large by area: on a finer one it would be outnumbered."""
+CLOSE_UP_SHARE = 0.05
+"""So does this share of a split's images, if all their boxes are. It is the share of a class that may be lost."""
+ENOUGH_BOXES = 100
+"""Fewer can miss a kind of object that is 3% of all, and leave about ten boxes to an anchor."""
+_SMALL_OBJECTS = 8
+"""Dropping levels paid only where no coarser stride than this had work."""
+_FULL_NECK = 32
+"""A finer branch costs about as much as the neck's way up to this stride, so it is paid for by dropping that."""
+_BINS_PER_OCTAVE, _OCTAVES = 32, (-4, 14)
+_FOLDS, _DRAWS, _STEADY = 30, 40, 0.97
+
+
+@dataclass(frozen=True)
+class Needs:
+    finest: int
+    """The coarsest stride that is fine enough for the boxes, or the finest there is."""
+    busy: tuple[int, int]
+    """The finest and the coarsest stride that have work."""
+    coarsest: int
+    """The coarsest stride that has work, or that a class or the close-ups depend on."""
+    dependent: str
+    """What needs `coarsest`, when the bulk of the boxes does not."""
+
+    @property
+    def small_objects(self) -> bool:
+        return self.busy[1] <= _SMALL_OBJECTS
+
+    def strides_for(self, model: tuple[int, ...]) -> tuple[int, ...]:
+        """The levels that a model with the strides `model` should have. Its finest, which is pretrained, stays."""
+        finer = tuple(stride for stride in STRIDES if self.finest <= stride < model[0])
+        own = tuple(stride for stride in model if stride <= max(self.coarsest, model[0]))
+        coarser = tuple(stride for stride in STRIDES if model[-1] < stride <= min(self.coarsest, _FULL_NECK))
+        if own == model and (*own, *coarser)[-1] >= _FULL_NECK:
+            finer = ()
+        return (*finer, *own, *coarser) if finer or coarser or self.small_objects else model
+
+
+class Thickness:
+    """Counts of boxes by their short side, in folds of the images, from which the needs of any subset follow."""
+
+    def __init__(self, splits: Splits, scales: tuple[float, float]) -> None:
+        self._names, self._scales = splits.names, scales
+        low, high = _OCTAVES
+        self.sides = 2 ** (low + (np.arange((high - low) * _BINS_PER_OCTAVE) + 0.5) / _BINS_PER_OCTAVE)
+        self._classes = np.zeros((_FOLDS, len(splits.names), len(STRIDES) + 1), np.int64)
+        self._images = np.zeros((_FOLDS, len(splits.all), len(STRIDES) + 1), np.int64)
+        for number, boxes in enumerate(splits.all):
+            fold = (boxes.image % _FOLDS).astype(np.intp)
+            large = np.searchsorted(THICK_CELLS * np.array(STRIDES), np.sqrt(boxes.wh[:, 0] * boxes.wh[:, 1]), "right")
+            self._classes += _counts((fold, boxes.cls, large), self._classes.shape)
+            self._images[:, number] = _by_smallest_box(boxes, large)
+            if boxes is splits.fitted:
+                short = np.minimum(boxes.wh[:, 0], boxes.wh[:, 1])
+                bins = ((np.log2(short) - low) * _BINS_PER_OCTAVE).clip(0, len(self.sides) - 1).astype(np.intp)
+                self._boxes = _counts((fold, bins), (_FOLDS, len(self.sides)))
+        self._thin = self._boxes @ self._thinner(THIN_CELLS * np.array(STRIDES))
+        self._thick = self._boxes @ (1 - self._thinner(THICK_CELLS * np.array(STRIDES)))
+
+    def thinner_than(self, pixels: Array | float) -> Array:
+        """The share of the augmented boxes that are thinner than each of `pixels`."""
+        return self._boxes.sum(axis=0) @ self._thinner(np.atleast_1d(pixels)) / self._boxes.sum()
+
+    def needs(self, folds: Array | slice = slice(None)) -> Needs:
+        count = max(int(self._boxes[folds].sum()), 1)
+        thin, thick = self._thin[folds].sum(axis=0) / count, self._thick[folds].sum(axis=0) / count
+        busy = _last(thick > 1 - THICK_SHARE), _last(thick >= THICK_SHARE)
+        classes = _depending(self._classes[folds].sum(axis=0), CLASS_SHARE)
+        close_ups = _depending(self._images[folds].sum(axis=0), CLOSE_UP_SHARE)
+        by_class, by_images = _last(classes.any(axis=0)), _last(close_ups.any(axis=0))
+        dependent = ""
+        bulk = max(busy[1], _SMALL_OBJECTS)
+        if by_images > bulk:
+            dependent = "the set of images with only large objects"
+        if by_class > bulk and by_class >= by_images:
+            dependent = f"the class {self._names[int(classes[:, STRIDES.index(by_class)].argmax())]!r}"
+        return Needs(_last(thin < THIN_SHARE), busy, max(by_class, by_images) if dependent else busy[1], dependent)
+
+    def rival(self, model: tuple[int, ...]) -> tuple[int, ...] | None:
+        """Other levels that random two-thirds of the images get often enough to make this a borderline case."""
+        rng, chosen = np.random.default_rng(0), self.needs().strides_for(model)
+        drawn = [self.needs(rng.permutation(_FOLDS)[: 2 * _FOLDS // 3]).strides_for(model) for _ in range(_DRAWS)]
+        others = [strides for strides in drawn if strides != chosen]
+        return max(others, key=others.count) if len(others) > (1 - _STEADY) * _DRAWS else None
+
+    def _thinner(self, pixels: Array) -> Array:
+        """(bins, pixels): the chance that a scale drawn by the augmentation leaves a box thinner."""
+        low, high = self._scales
+        return ((pixels / self.sides[:, None] - low) / max(high - low, 1e-9)).clip(0, 1)
+
+
+def _counts(indexes: tuple[Array, ...], shape: tuple[int, ...]) -> Array:
+    return np.bincount(np.ravel_multi_index(indexes, shape), minlength=int(np.prod(shape))).reshape(shape)
+
+
+def _by_smallest_box(boxes: InputBoxes, large: Array) -> Array:
+    """(folds, strides + 1): the images, by how many of the strides even their smallest box is large for."""
+    smallest = np.full(boxes.image.max() + 1, len(STRIDES) + 1)
+    np.minimum.at(smallest, boxes.image, large)
+    images = np.flatnonzero(smallest <= len(STRIDES))
+    return _counts((images % _FOLDS, smallest[images]), (_FOLDS, len(STRIDES) + 1))
+
+
+def _depending(counts: Array, share: float) -> Array:
+    """(groups, strides): whether that share of a group is large for a stride. One alone may be a wrong label."""
+    at_least = counts[:, ::-1].cumsum(axis=1)[:, ::-1]
+    return at_least[:, 1:] >= np.maximum(share * at_least[:, :1], 2)
+
+
+def _last(holds: Array | np.bool_) -> int:
+    """The coarsest stride for which something holds, or the finest."""
+    return STRIDES[max(int(np.count_nonzero(holds)) - 1, 0)]

@@ -1,0 +1,115 @@
+"""What to do now, in the sentences that the terminal and the report share."""
+
+import os
+
+from anchorfit.core.anchors import pairs_text
+from anchorfit.core.boxes import Data
+from anchorfit.core.text import counted, listed, strides_text
+from anchorfit.detectors.detector import Tailored
+from anchorfit.evaluate.advice import Advice
+from anchorfit.evaluate.findings import Findings
+from anchorfit.evaluate.levels import STRIDES, THIN_CELLS
+from anchorfit.plan import Plan
+
+TAILORED = "tailored.yaml"
+
+
+def on_levels(data: Data, findings: Findings, plan: Plan, out: str | None) -> list[str]:
+    """Empty when the model's own levels will do. `out` is None when no files are written."""
+    advice, tailored, own = findings.advice, findings.tailored, plan.detector.strides
+    if not (advice and tailored):
+        return []
+    lines = [f"these boxes suit {strides_text(advice.strides)}, and the model has {listed(own)}", *_why(advice, own)]
+    if advice.rival:
+        lines.append(f"this is a borderline case: a part of the images would get {strides_text(advice.rival)}")
+    if tailored.model is None:
+        lines.append(f"no {TAILORED} is written, since {tailored.why_no_file}")
+        if tailored.assessment:
+            anchors = tailored.assessment.anchors
+            lines += [
+                f"anchors for stride {s}: {pairs_text(r)}" for s, r in zip(anchors.strides, anchors.rows, strict=True)
+            ]
+        return lines
+    lines.append(f"{TAILORED} is the model with those levels{_cost(tailored.model, plan)}")
+    if len(advice.strides) != len(own):
+        outputs = counted(len(advice.strides), "output")
+        lines.append(f"it has {outputs}, so exporters and decoders that expect {len(own)} need adapting")
+    if out is None:
+        return [*lines, "run the same command with `fit` for `check` to get it"]
+    return [*lines, *_command(os.path.join(out, TAILORED), data, plan, out)]
+
+
+def _why(advice: Advice, own: tuple[int, ...]) -> list[str]:
+    lines = []
+    if advice.strides[0] < own[0]:
+        lines.append(
+            f"in training, {advice.thin:.0%} of the boxes are under {THIN_CELLS * own[0]:g} px on their short side, "
+            f"which is too thin for the cells of stride {own[0]}"
+        )
+    if advice.dependent:
+        lines.append(f"stride {advice.strides[-1]} is there for {advice.dependent}")
+    elif advice.strides[-1] > own[-1]:
+        lines.append(f"many boxes are large enough for stride {advice.strides[-1]}")
+    if dropped := [stride for stride in own if stride not in advice.strides]:
+        lines.append(f"few boxes are of a size for {strides_text(dropped)}, and those few would steer the training")
+    return lines
+
+
+def _cost(model: Tailored, plan: Plan) -> str:
+    if not (model.cost and model.cost_before):
+        return "; its size cannot be counted, since it has blocks that anchorfit does not know"
+    width, height = plan.training.img_size
+    return (
+        f": {model.cost.parameters / 1e6:.2f} M parameters and {model.cost.gflops:.2f} GFLOPs at {width}x{height}, "
+        f"against {model.cost_before.parameters / 1e6:.2f} M and {model.cost_before.gflops:.2f}"
+    )
+
+
+def on_input(data: Data, findings: Findings, plan: Plan) -> list[str]:
+    """Another input size, when this one is too small for any level, or larger than the boxes need."""
+    advice, side = findings.advice, max(plan.training.img_size)
+    if advice is None or plan.training.resize == "none":
+        return []
+    if advice.smaller:
+        return [
+            f"the boxes would still be large at img_size={advice.smaller}, for {(advice.smaller / side) ** 2:.0%} of "
+            "the arithmetic; labels cannot show whether fine detail inside them matters"
+        ]
+    if not advice.larger:
+        return []
+    growth = advice.larger / side
+    line = (
+        f"many boxes are too thin for stride {advice.strides[0]}; img_size={advice.larger} is the least that "
+        f"would do, for {growth**2:.1f} times the arithmetic"
+    )
+    if advice.dependent and advice.strides[0] > STRIDES[0]:
+        line = (
+            f"a finer level would add to the model's arithmetic, as {advice.dependent} needs a coarse one too; {line}"
+        )
+    source = float(data.boxes.image_wh.max(axis=1).mean())
+    if plan.settings.tile is None and source >= advice.larger:
+        line += f". So would tile={max(int(source / growth) // 32, 1) * 32} at this img_size, at about the same cost"
+    elif plan.settings.tile is None:
+        line += f". The images have only about {source:.0f} px, so that adds cells but no detail"
+    return [line]
+
+
+def on_training(data: Data, findings: Findings, plan: Plan, out: str) -> list[str]:
+    """With the model's own levels."""
+    detector = plan.detector
+    if not detector.takes(plan.task.k):
+        return [f"fit again with a k that {detector.name} takes, such as k={detector.count}"]
+    lead = "to train with the model's own levels all the same, " if findings.tailored else ""
+    if findings.verdict.word == "keep":
+        return [f"{lead}change no anchors:", *_command(detector.path if detector.source else "", data, plan, out)]
+    if detector.source is None:
+        paste = f"{lead}paste the anchors into your model's file, or give that as model= to get a copy with them:"
+        return [paste, *_command("", data, plan, out)]
+    copy = os.path.join(out, detector.copy_name)
+    return [f"{lead}use the copy with the fitted anchors:", *_command(copy, data, plan, out)]
+
+
+def _command(model: str, data: Data, plan: Plan, out: str) -> list[str]:
+    """Paths are absolute, since the trainer runs in a folder of its own."""
+    found = plan.detector.instructions(model and os.path.abspath(model), data, plan.training, os.path.abspath(out))
+    return [found.command, *(f"({remark})" for remark in found.remarks)]
