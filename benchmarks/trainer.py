@@ -55,6 +55,9 @@ def _model(config: dict[str, Any], weights: Path, names: list[str], img_size: in
     pretrained = torch.load(weights, weights_only=False)["model"].float().state_dict()
     fitting = yolov5("utils.general").intersect_dicts(pretrained, model.state_dict(), exclude=["anchor"])
     model.load_state_dict(fitting, strict=False)
+    for module in model.modules():
+        if isinstance(module, torch.nn.SiLU):
+            module.inplace = False  # the same numbers, without the copy that autograd would make
     hyp = yaml.safe_load(yolov5_file("data/hyps/hyp.scratch-low.yaml").read_text())
     per_level = 3 / model.model[-1].nl
     hyp["box"] *= per_level
