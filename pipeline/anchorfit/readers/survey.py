@@ -34,7 +34,7 @@ def survey(tree: Tree, more_text_folders: list[str]) -> Survey:
         return dict(found)
     folders = {**dict.fromkeys(more_text_folders, ("txt",)), **dict.fromkeys(tree.folders(tree.root), LABEL_SUFFIXES)}
     for folder, suffixes in folders.items():
-        if "imagesets" in tree.short(folder).lower().split(os.sep):
+        if f"{os.sep}imagesets{os.sep}" in f"{os.sep}{tree.short(folder).lower()}{os.sep}":
             continue
         for suffix in suffixes:
             if paths := tree.listing(folder).files.get(suffix):
@@ -49,13 +49,18 @@ def set_predictions_aside(tree: Tree, found: Survey, readable: list[str]) -> Sur
     aside = []
     for kind, paths in found.items():
         homes = [path.rpartition(os.sep)[0] for path in paths] if kind in PER_IMAGE else paths
-        named = {home for home in set(homes) if any(map(_names_predictions, tree.short(home).split(os.sep)))}
+        named = {home for home in set(homes) if _holds_predictions(tree.short(home))}
         if named and kind in readable:
             aside += [path for path, home in zip(paths, homes, strict=True) if home in named]
             paths = [path for path, home in zip(paths, homes, strict=True) if home not in named]
         if paths:
             kept[kind] = paths
     return {**kept, PREDICTIONS: aside} if aside and kept.keys() & readable else found
+
+
+def _holds_predictions(path: str) -> bool:
+    is_suspect = any(word in path.lower() for word in _PREDICTION_WORDS)
+    return is_suspect and any(map(_names_predictions, path.split(os.sep)))
 
 
 def _names_predictions(name: str) -> bool:

@@ -1,6 +1,7 @@
 """Pairing YOLO label files with their images, from folders and from lists of images."""
 
 import os
+import re
 from collections.abc import Iterator
 
 from anchorfit.core.files import DATASET_LABELS
@@ -10,6 +11,7 @@ from anchorfit.readers.files.tree import Tree
 from anchorfit.readers.splits import SPLIT_WORDS, split_of
 
 _IMAGE_FOLDERS, _LABEL_FOLDERS = ("images", "jpegimages"), ("labels",)
+_ROLE = re.compile(rf"/(?i:({'|'.join(_IMAGE_FOLDERS + _LABEL_FOLDERS)}))(?=/)")
 
 
 def guesses(entry: str, bases: list[str]) -> Iterator[str]:
@@ -44,16 +46,12 @@ class Pairs:
         return self._twins[folder]
 
     def _find_twin(self, folder: str) -> tuple[str, str]:
-        parts = folder.split(os.sep)
-        for depth in range(len(parts) - 1, 0, -1):
-            name = parts[depth].lower()
-            if name in _IMAGE_FOLDERS + _LABEL_FOLDERS:
-                above = os.sep.join(parts[:depth]) or os.sep
-                for other in _LABEL_FOLDERS if name in _IMAGE_FOLDERS else _IMAGE_FOLDERS:
-                    twin = os.sep.join([self._tree.child(above, other), *parts[depth + 1 :]])
-                    if self._tree.storage.is_dir(twin):
-                        return (folder, twin) if name in _IMAGE_FOLDERS else (twin, folder)
-                break
+        if roles := list(_ROLE.finditer(folder.replace(os.sep, "/") + "/")):
+            above, below = folder[: roles[-1].start()] or os.sep, folder[roles[-1].end() :]
+            holds_images = roles[-1][1].lower() in _IMAGE_FOLDERS
+            for other in _LABEL_FOLDERS if holds_images else _IMAGE_FOLDERS:
+                if self._tree.storage.is_dir(twin := self._tree.child(above, other) + below):
+                    return (folder, twin) if holds_images else (twin, folder)
         return folder, folder
 
     def in_folder(self, folder: str) -> list[Item]:
