@@ -160,6 +160,15 @@ class Detector(ABC):
         """`usable(k)` sizes, ascending, on this head's levels. A `k` that it cannot take makes one level."""
         return Anchors.of(sizes, even_levels(k, self.strides if self.takes(k) else self.strides[:1]))
 
+    @property
+    def unit(self) -> int:
+        """The input pixels that 1 stands for in the anchors of the model's file."""
+        return 1
+
+    def to_paste(self, anchors: Anchors) -> str:
+        """The anchors as the model's file spells them, in its `unit`."""
+        return self.anchors_yaml(anchors)
+
     def anchors_yaml(self, anchors: Anchors) -> str:
         notes = [f"  # stride {stride}" for stride in anchors.strides] if self.takes(len(anchors)) else [""]
         rows = [f"  - [{pairs_text(row)}]{note}\n" for row, note in zip(anchors.rows, notes, strict=True)]

@@ -38,6 +38,15 @@ class LevelFigures:
 
 
 @dataclass(frozen=True)
+class Listed:
+    """Some of a split's boxes."""
+
+    count: int
+    worst: list[int]
+    """Their indexes, worst first, up to MOST_LISTED."""
+
+
+@dataclass(frozen=True)
 class Assessment:
     anchors: Anchors
     overall: Figures
@@ -50,9 +59,14 @@ class Assessment:
     scaled_bpr: list[float]
     """bpr with all boxes scaled by each of SCALES."""
     unmatched: int
-    worst: list[int]
-    """Unmatched boxes, worst first, up to MOST_LISTED."""
     unreachable: int
+    listed: list[dict[str, Listed]]
+    """The "unmatched" and the "contested" boxes of the fitted split, and then of the validation split."""
+
+    @property
+    def worst(self) -> list[int]:
+        """The unmatched boxes of the fitted split."""
+        return self.listed[0]["unmatched"].worst
 
     @property
     def unused(self) -> list[int]:
@@ -80,19 +94,38 @@ def assess(
     small_enough = reach.predictable(
         boxes.take(unmatched), anchors, np.ones_like(slots.passes[:, unmatched], order="C")
     )
+    held_out, listed = None, [_listed(boxes, matches, slots)]
+    if splits.held_out:
+        val_matches, val_slots, val_reached = measured(splits.held_out)
+        held_out = _figures(val_matches, val_slots, val_reached)
+        listed.append(_listed(splits.held_out, val_matches, val_slots))
     return Assessment(
         anchors=anchors,
         overall=overall,
-        held_out=_figures(*measured(splits.held_out)) if splits.held_out else None,
+        held_out=held_out,
         classes=_by_class(boxes.cls, matches, slots, reached),
         levels=[_level_figures(level) for level in slots.levels(anchors)],
         augmented=slots_of(augmented, anchors, reach.matcher).scores() if len(augmented) else None,
         at_thr4=overall.scores if thr == 4 else match(boxes.wh, sizes, 4, backend).scores(),
         scaled_bpr=[float(within_ratio(boxes.wh, sizes / scale, thr).any(axis=0).mean()) for scale in SCALES],
         unmatched=len(unmatched),
-        worst=unmatched[np.argsort(matches.best[unmatched], kind="stable")[:MOST_LISTED]].tolist(),
+        listed=listed,
         unreachable=int(np.count_nonzero(passed & ~reached) + np.count_nonzero(~small_enough.any(axis=0))),
     )
+
+
+def _listed(boxes: InputBoxes, matches: Matches, slots: Slots) -> dict[str, Listed]:
+    """The worst unmatched box is the least like any anchor, and the worst contested one is the thinnest."""
+
+    def ascending(indexes: Array, values: Array) -> Listed:
+        return Listed(len(indexes), indexes[np.argsort(values, kind="stable")[:MOST_LISTED]].tolist())
+
+    passed, _, crowded = slots.per_box()
+    unmatched, contested = np.flatnonzero(~passed), np.flatnonzero(crowded)
+    return {
+        "unmatched": ascending(unmatched, matches.best[unmatched]),
+        "contested": ascending(contested, boxes.wh[contested].min(axis=1)),
+    }
 
 
 def _figures(matches: Matches, slots: Slots, reached: Array) -> Figures:

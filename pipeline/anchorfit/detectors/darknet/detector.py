@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from anchorfit.core.anchors import Anchors
+from anchorfit.core.anchors import Anchors, pairs_text
 from anchorfit.core.boxes import Data
 from anchorfit.core.geometry import Array
 from anchorfit.core.input_boxes import InputBoxes
@@ -113,10 +113,20 @@ class Darknet(Detector):
         moved = boxes.moved(scale, -before[boxes.image] * boxes.canvas * scale, 0, window)
         return moved.take(np.flatnonzero((moved.wh >= 1).all(axis=1)))
 
+    @property
+    def unit(self) -> int:
+        return self.strides[0] if self.region else 1
+
+    def to_paste(self, anchors: Anchors) -> str:
+        lines = [f"anchors = {pairs_text(anchors.wh / self.unit)}", f"num = {len(anchors)}"]
+        if not self.region and len(anchors) != self.count:
+            for level in anchors.levels:
+                lines += [f"# in the head of stride {level.stride}:", f"mask = {','.join(map(str, level.mask))}"]
+        return "".join(f"{line}\n" for line in lines)
+
     def patched(self, anchors: Anchors) -> bytes:
         assert self.source is not None
-        unit = self.strides[0] if self.region else 1
-        source = cfg.patch(self.name, self.source, Anchors.of(anchors.wh / unit, anchors.levels))
+        source = cfg.patch(self.name, self.source, Anchors.of(anchors.wh / self.unit, anchors.levels))
         check_read_back(self.name, self.read(self.name, source, list(self.strides)).current, anchors)
         return source
 
