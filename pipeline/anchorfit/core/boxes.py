@@ -102,8 +102,10 @@ class Data:
     """The training and validation splits that are neither of the above. Their class indexes are their own."""
     description: str = ""
     """The path of the data.yaml or darknet .data file that describes the dataset, if there is one."""
+    places: dict[str, list[str]] = field(default_factory=dict)
+    """Per split, the whole paths of the folders and lists that this file names, unless it gives them so itself."""
     declared_classes: int | None = None
-    """The number of classes that this file tells the trainer, if it states one."""
+    """The number of classes that the file tells the trainer, if it states one."""
 
 
 def place_text(format: str, places: list[str], place: int) -> str:

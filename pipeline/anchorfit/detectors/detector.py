@@ -43,6 +43,8 @@ class Tailored:
     cost: Cost | None
     """None when the model has blocks whose insides are not known."""
     cost_before: Cost | None
+    cautions: list[str]
+    """What must be adapted to run it."""
 
 
 class CannotTailorError(Exception):

@@ -33,8 +33,10 @@ class Dataset:
     declared_classes: int | None = None
     pose_values: int | None = None
     """How many numbers follow the box in a YOLO pose row, when data.yaml says."""
-    entries_found: int = 0
-    """How many of the folders and lists that the description names are there."""
+    places: dict[str, list[str]] = field(default_factory=dict)
+    """Per split, those of the folders and lists that the description names which are there."""
+    relative: bool = False
+    """Whether the description gives one of them otherwise than by its whole path."""
     lists: list[str] = field(default_factory=list)
     """The lists of images that were used."""
 

@@ -64,7 +64,9 @@ def described(tree: Tree, pairs: Pairs, path: str) -> Dataset:
         items: list[Item] = []
         for entry in own:
             place = _resolve(entry, base, tree, pairs) or _resolve(entry, _Base(home, True), tree, pairs)
-            dataset.entries_found += place is not None
+            if place is not None:
+                dataset.places.setdefault(split, []).append(place)
+                dataset.relative |= place != os.path.normpath(os.path.join(str(config.get("path") or ""), entry))
             if place is None:
                 dataset.missing[split] = f"{path}: {split} names {entry}, which is not in {base.folder}"
             elif tree.storage.is_dir(place):

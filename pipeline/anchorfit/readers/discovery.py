@@ -37,7 +37,7 @@ def find_dataset(tree: Tree, format: str | None) -> Dataset:
     candidates: dict[str, Dataset | None] = {kind: None for kind in FORMATS if kind in found and format in (None, kind)}
     if description:
         dataset = _with_true_format(tree, described(tree, pairs, description))
-        is_partly_there = dataset.missing and "yolo" in found and dataset.entries_found
+        is_partly_there = dataset.missing and "yolo" in found and dataset.places
         if dataset.labels() or is_partly_there or not (candidates or account.refused_kinds(found)):
             candidates["yolo" if dataset.format == "darknet" else dataset.format] = dataset
         else:

@@ -4,7 +4,7 @@ import os
 
 from anchorfit.core.anchors import pairs_text
 from anchorfit.core.boxes import Data
-from anchorfit.core.text import counted, listed, strides_text
+from anchorfit.core.text import listed, strides_text
 from anchorfit.detectors.detector import Tailored
 from anchorfit.evaluate.advice import Advice
 from anchorfit.evaluate.findings import Findings
@@ -31,9 +31,7 @@ def on_levels(data: Data, findings: Findings, plan: Plan, out: str | None) -> li
             ]
         return lines
     lines.append(f"{TAILORED} is the model with those levels{_cost(tailored.model, plan)}")
-    if len(advice.strides) != len(own):
-        outputs = counted(len(advice.strides), "output")
-        lines.append(f"it has {outputs}, so exporters and decoders that expect {len(own)} need adapting")
+    lines += tailored.model.cautions
     if out is None:
         return [*lines, "run the same command with `fit` for `check` to get it"]
     return [*lines, *_command(os.path.join(out, TAILORED), data, plan, out)]

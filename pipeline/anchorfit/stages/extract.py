@@ -48,5 +48,6 @@ def extract(source: Source, settings: Settings) -> Data:
         fingerprint=digest.hexdigest()[:16],
         others=list(others.values()),
         description="" if source.tree.in_zip else dataset.description,  # no trainer reads a zip in place
+        places=dataset.places if dataset.relative else {},
         declared_classes=dataset.declared_classes,
     )

@@ -15,7 +15,7 @@ from anchorfit.detectors.yolov5 import model_file, tailor
 from anchorfit.detectors.yolov5.augmentation import augmented
 from anchorfit.detectors.yolov5.cost import cost_of
 from anchorfit.detectors.yolov5.presets import PRESETS, preset_named
-from anchorfit.detectors.yolov5.trainer import Trainer, instructions, trainer_of
+from anchorfit.detectors.yolov5.trainer import DATA_YAML, Trainer, data_yaml, instructions, trainer_of
 from anchorfit.matching.ratio import RatioMatcher
 
 
@@ -98,10 +98,21 @@ class Yolov5(Detector):
         source = tailor.as_text(after, anchors).encode()
         check_read_back(self.name, model_file.read(self.name, source, list(anchors.strides)).anchors, anchors)
         cost, cost_before = (cost_of(config, classes, training.img_size) for config in (after, before))
-        return Tailored(source=source, cost=cost, cost_before=cost_before)
+        cautions = []
+        if len(anchors.levels) != len(self.levels):
+            outputs = counted(len(anchors.levels), "output")
+            cautions.append(f"it has {outputs}, so exporters and decoders that expect {len(self.levels)} need adapting")
+        if self.trainer.v7 and anchors.strides[-1] < tailor.INPUT_MULTIPLE:
+            cautions.append(f"its inputs must be multiples of {tailor.INPUT_MULTIPLE}: set `stride` so in detect.py")
+        return Tailored(source=source, cost=cost, cost_before=cost_before, cautions=cautions)
+
+    def data_files(self, data: Data) -> dict[str, bytes]:
+        return {DATA_YAML: content} if (content := data_yaml(data)) else {}
 
     def instructions(self, model: str, data: Data, training: Training, out: str) -> Instructions:
         description = data.description if data.description.lower().endswith(self.suffixes) else ""
+        if self.data_files(data):
+            description = os.path.join(out, DATA_YAML)
         return instructions(self.trainer, model or self.path, description, training)
 
     def notes(self, data: Data, anchors: Anchors) -> list[str]:

@@ -17,6 +17,8 @@ _EDITABLE_HEADS = ("Detect", "IDetect", "Segment")
 _PROTOTYPES = 3
 """The place, among Segment's arguments, of the channels in which it draws masks."""
 _LEAST_CHANNELS = 16
+INPUT_MULTIPLE = 32
+"""The trainers pad inputs to a multiple of this, or of the head's coarsest stride if that is more."""
 
 
 def tailored(config: dict[str, Any], anchors: Anchors) -> dict[str, Any]:
@@ -31,6 +33,7 @@ def tailored(config: dict[str, Any], anchors: Anchors) -> dict[str, Any]:
         raise CannotTailorError("the strides of its layers cannot be worked out")
     backbone = len(config["backbone"] if isinstance(config.get("backbone"), list) else ())
     finest = min(outputs)
+    layers = _without_stages_beyond(layers, strides, max(anchors.strides[-1], INPUT_MULTIPLE))
     while min(outputs) > anchors.strides[0]:
         layers += _finer_branch(layers, outputs[min(outputs)], backbone)
         outputs[min(outputs) // 2] = len(layers) - 1
@@ -60,6 +63,23 @@ def as_text(config: dict[str, Any], anchors: Anchors) -> str:
     for part, first in (("backbone", 0), ("head", len(config["backbone"]))):
         lines += [f"\n{part}:", *(f"  - {flow(row)}  # {index}" for index, row in enumerate(config[part], first))]
     return "\n".join(lines) + "\n"
+
+
+def _without_stages_beyond(layers: list[Layer], strides: list[int | None], limit: int) -> list[Layer]:
+    """A coarser stage would fail on inputs that are padded to `limit`. What it was joined with stands in for it."""
+
+    def bypassed(layer: Layer) -> Layer:
+        coarse = [
+            any((strides[i] or 0) > limit for i in layers[source].sources if i != INPUT) for source in layer.sources
+        ]
+        if not layer.joins or all(coarse):
+            return layer
+        other = layer.sources[coarse.index(False)]
+        return replace(
+            layer, sources=tuple(other if far else own for own, far in zip(layer.sources, coarse, strict=True))
+        )
+
+    return list(map(bypassed, layers))
 
 
 def _finer_branch(layers: list[Layer], output: int, backbone: int) -> list[Layer]:

@@ -5,10 +5,14 @@ import re
 from dataclasses import dataclass
 from typing import Any
 
+import yaml
+
+from anchorfit.core.boxes import Data
 from anchorfit.core.text import command_line
 from anchorfit.detectors.detector import Instructions, Training
 from anchorfit.detectors.yolov5.layers import layers_of
 
+DATA_YAML = "train-data.yaml"
 _ONLY_IN_V7 = re.compile(r"I[A-Z]\w+|MP|SP|SPPCSPC|RepConv|ReOrg|DownC|Stem|\w+CSP[ABC]")
 _SCRIPTS = {"IAuxDetect": "train_aux.py", "Segment": "segment/train.py", "ISegment": "segment/train.py"}
 _SIZES = {(0.33, 0.25): "n", (0.33, 0.5): "s", (0.67, 0.75): "m", (1.0, 1.0): "l", (1.33, 1.25): "x"}
@@ -39,6 +43,16 @@ def trainer_of(name: str, config: dict[str, Any]) -> Trainer:
         return Trainer(v7=False, script=script)
     variant = "6" if backbone["p6"] else "-seg" if kinds[-1] == "Segment" else ""
     return Trainer(v7=False, script=script, weights=f"yolov5{size}{variant}.pt")
+
+
+def data_yaml(data: Data) -> bytes | None:
+    """A data.yaml with whole paths, where the user's has others: trainers take those from a folder of their own."""
+    if not (data.description and data.boxes.format in ("yolo", "darknet") and "train" in data.places):
+        return None
+    places = {"val": list(data.places["train"]), **data.places}
+    splits = {split: paths[0] if len(paths) == 1 else paths for split, paths in sorted(places.items())}
+    names = max((boxes.names for boxes in (data.boxes, data.held_out or data.boxes)), key=len)
+    return yaml.safe_dump({**splits, "nc": len(names), "names": names}, sort_keys=False).encode()
 
 
 def instructions(trainer: Trainer, model: str, data: str, training: Training) -> Instructions:
