@@ -193,6 +193,17 @@ def test_missing_labels_say_where_they_were_looked_for():
         read(put("d/data.yaml", "train: images/train"))
 
 
+def test_a_list_of_anchors_is_no_label_file_but_labels_in_pixels_are():
+    yolo_in("d/images/val", "d/labels/val")
+    put("d/anchors.txt", "10,13, 16,30, 33,23\n30,61, 62,45, 59,119\n")
+    boxes = read("d", "all")
+    assert (len(boxes), boxes.rejected, said(boxes, "Passed over anchors.txt")) == (2, [], True)
+    picture("d/images/train/a.jpg", (100, 100))
+    put("d/labels/train/a.txt", "0 50 50 20 20")
+    with pytest.raises(InputError, match="pixel values"):
+        read("d")
+
+
 def test_label_studios_notes_are_no_coco_file():
     yolo_in("d/images", "d/labels")
     put("d/notes.json", json.dumps({"categories": [{"id": 0, "name": "a"}], "info": {}}))
@@ -208,6 +219,9 @@ def test_an_output_folder_inside_the_dataset_hides_nothing(cli, out, has_ledger)
     assert cli("fit", "d", "k=3", f"out={out}")[0] == 0
     if not has_ledger:  # as 0.1.0 left it
         os.remove(f"{out}/.anchorfit-files")
+        for path in Path(out, "exports").glob("*.txt"):
+            path.unlink()
+        put(f"{out}/exports/keras_yolo3.txt", "10,13, 16,30, 33,23\n")
     after = read("d")
     assert (sizes(after), after.rejected, after.notes) == (sizes(before), [], before.notes)
 

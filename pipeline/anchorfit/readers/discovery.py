@@ -30,8 +30,7 @@ def find_dataset(tree: Tree, format: str | None) -> Dataset:
     found = set_predictions_aside(tree, survey(tree, beside), list(FORMATS))
     if tree.is_file:
         return _from_file(tree, pairs, found, format)
-    if PIXELS in found and ("yolo" in found or format == "yolo" or not found.keys() & FORMATS.keys()):
-        found["yolo"] = found.get("yolo", []) + found.pop(PIXELS)  # to be refused as pixels, with file and line
+    _take_pixels_for_yolo(pairs, found, format)
     description, other_descriptions = find_description(tree) if format in (None, "yolo") else (None, [])
     notes = [f"{tree.short(path)} was passed over; give it as DATA to use it." for path in other_descriptions[:3]]
     candidates: dict[str, Dataset | None] = {kind: None for kind in FORMATS if kind in found and format in (None, kind)}
@@ -48,6 +47,22 @@ def find_dataset(tree: Tree, format: str | None) -> Dataset:
     dataset = candidates[kind] or _from_paths(tree, pairs, kind, found[kind])
     dataset.notes += [*notes, *account.passed_over(tree, found, dataset)]
     return dataset
+
+
+def _take_pixels_for_yolo(pairs: Pairs, found: Survey, format: str | None) -> None:
+    """Where rows of pixels stand for a YOLO dataset's labels, they are read, to be refused with file and line.
+
+    Beside other labels and without images of their own, they are something else, such as a list of anchors.
+    """
+    paths = found.pop(PIXELS, [])
+    if "yolo" in found:
+        folders = dict.fromkeys(map(folder_of, paths))
+        labelled = {folder for folder in folders if any(item.label and item.image for item in pairs.in_folder(folder))}
+        taken = {path for path in paths if folder_of(path) in labelled}
+    else:
+        taken = set(paths) if format == "yolo" or not found.keys() & FORMATS.keys() else set()
+    for path in paths:
+        found.setdefault("yolo" if path in taken else PIXELS, []).append(path)
 
 
 def _from_file(tree: Tree, pairs: Pairs, found: Survey, format: str | None) -> Dataset:
