@@ -34,19 +34,19 @@ test-install: .venv/dev
 
 .venv/ready: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
-	.venv/bin/pip install -q -c constraints.txt -e '.[test]'
+	.venv/bin/pip install -q -c constraints.txt -e '.[test,onnx]'
 	.venv/bin/python -m compileall -q pipeline
 	@touch $@
 
 .venv/dev: .venv/ready
-	.venv/bin/pip install -q -c constraints.txt -e '.[test,dev,ray]'
+	.venv/bin/pip install -q -c constraints.txt -e '.[test,onnx,dev,ray]'
 	@touch $@
 
 # YOLOv5 goes in first, as in a user's environment, so the tests show that anchorfit does not break it.
 .venv-yolov5/ready: pyproject.toml constraints.txt benchmarks/requirements.txt
 	$(PYTHON) -m venv .venv-yolov5
 	.venv-yolov5/bin/pip install -q -r benchmarks/requirements.txt
-	.venv-yolov5/bin/pip install -q -c constraints.txt -e '.[test]'
+	.venv-yolov5/bin/pip install -q -c constraints.txt -e '.[test,onnx]'
 	.venv-yolov5/bin/python -m compileall -q pipeline
 	@touch $@
 

@@ -8,7 +8,7 @@ stages:
     deps:
       - stages/extract.py
       - conf
-    params: [data, split, format, classes, source_size, keep_difficult, model, strides]
+    params: [data, split, format, classes, source_size, keep_difficult, model, hyp, anchors, strides]
     outs:
       - .anchorfit/work/boxes: {persist: true}
       - .anchorfit/work/model

@@ -5,14 +5,16 @@ format: null  # yolo, coco, voc, cvat, labelme or csv, for a folder that holds s
 classes: null  # [cat,dog]: fit and score on these only. YOLO classes may also go by index (null: all)
 source_size: null  # [w,h] for labels that have neither sizes nor images (null: none)
 keep_difficult: false  # keep VOC's difficult boxes
-model: yolov5  # a preset, or the path of your model file
+model: yolov5  # a preset, or the path of your model file, checkpoint or ONNX export
+hyp: null  # YOLOv5's or YOLOv7's hyperparameter file, for its anchor_t, scale and anchors (null: none)
+anchors: null  # [10,13,16,30,...]: the current anchors, in input pixels (null: the model's)
 strides: null  # [8,16,32], where they cannot be worked out from the file (null: the model's)
 k: null  # anchors in total, up to 256 (null: the model's)
 img_size: null  # 640, or [640,384] (null: the model's)
 resize: null  # letterbox, stretch or none (null: the model's)
 tile: null  # images are cut into tiles of this size first: a tile gives the scale, and caps a box's sides. Smaller images count as padded to a tile (null: none)
 objective: null  # ratio, levels or iou (null: the model's)
-thr: 4.0  # a box matches an anchor when both sides are within this factor: YOLOv5's anchor_t
+thr: null  # a box matches an anchor when both sides are within this factor: YOLOv5's anchor_t (null: that of `hyp` or the checkpoint, or else 4)
 gen: 1000  # the most generations to run; 0 gives the clustering
 seed: 0  # the seed of the search's random numbers
 cluster: whiten  # or iou, normalized

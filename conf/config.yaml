@@ -13,13 +13,15 @@ classes: null
 source_size: null
 keep_difficult: false
 model: yolov5
+hyp: null
+anchors: null
 strides: null
 k: null
 img_size: null
 resize: null
 tile: null
 objective: null
-thr: 4.0
+thr: null
 gen: 1000
 seed: 0
 cluster: whiten

@@ -7,11 +7,12 @@ import numpy as np
 import pytest
 import yaml
 
+from anchorfit.detectors.table import load_detector
 from support import MODEL_CFG, MODEL_YAML, PAN_YAML, cloud, images_of, put, write_coco, write_yolo, written
 
 
 def exported():
-    return {path.name for path in Path("out/exports").iterdir()} - {"left-out.txt", "decoder.txt"}
+    return {path.name for path in Path("out/exports").iterdir()} - {"left-out.txt", "decoder.txt", "current"}
 
 
 @pytest.mark.parametrize(
@@ -37,6 +38,22 @@ def test_an_export_is_written_only_where_its_target_trains_alike(cli, words, nam
         text = Path("out/exports", name).read_text()
         assert "512x512" in text
         assert "resize=" in text
+
+
+@pytest.mark.parametrize(
+    ("model", "names"),
+    [("yolov5", {"mmyolo.py"}), ("yolov4-tiny", {"paddledetection.yml"}), ("yolov2-voc", set()), ("yolov5-p2", None)],
+)
+def test_the_current_anchors_are_exported_too_and_each_file_says_whose_they_are(cli, model, names):
+    cli("fit", f"model={model}", "k=7", "gen=0", "out=out")
+    found = {path.name: path.read_text() for path in Path("out/exports/current").glob("*")}
+    if names is None:
+        assert not found
+        return
+    assert found.keys() == names | {"left-out.txt", "decoder.txt"}
+    assert all(f"the anchors of {model} before the fit" in found[name] for name in (*names, "decoder.txt"))
+    listed = list(map(float, found["decoder.txt"].splitlines()[0].split(",")))
+    assert listed == pytest.approx(np.ravel(load_detector(model).current.rows))
 
 
 def test_mmyolo(cli):

@@ -122,7 +122,7 @@ def test_unknown_strides_are_asked_for():
         ("m.cfg", MODEL_CFG.replace("num=6", "num=9"), r"line \d+: num=9 needs 18"),
         ("m.cfg", MODEL_CFG.replace("344", "300", 1), "make them equal"),
         ("m.cfg", MODEL_CFG.replace("3,4,5", "3,4,9"), "mask names an anchor outside"),
-        ("m.pt", "", "weights are never opened"),
+        ("m.weights", "", "give its config"),
     ],
 )
 def test_bad_model_files(name, text, message):
@@ -169,7 +169,7 @@ def test_a_k_that_the_model_cannot_take_leaves_no_stale_copy(cli):
     assert (status, [len(row) for row in written()[0]]) == (0, [10])
     assert "takes k=3, 6, 9" in out
     assert not Path("out/m.yaml").exists()
-    assert not list(Path("out").glob("exports/*"))
+    assert [path.name for path in Path("out/exports").iterdir()] == ["current"]
 
 
 @pytest.mark.parametrize("sides", [np.arange(4.5, 31, 1.5), np.arange(18) / 4 + 2], ids=["halves", "quarters"])

@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 
 from anchorfit.core.geometry import Size, by_area, fittable, pair, valid_sizes
 from anchorfit.core.input_boxes import Splits
-from anchorfit.core.settings import Settings, check
+from anchorfit.core.settings import USUAL_THR, Settings, check
 from anchorfit.detectors.table import load_detector
 from anchorfit.plan import make_plan
 from anchorfit.search.ceiling import fitness_ceiling
@@ -20,7 +20,7 @@ from anchorfit.stages.problem import Problem
 def fit(
     wh: ArrayLike,
     k: int = 9,
-    thr: float = Settings.thr,
+    thr: float = USUAL_THR,
     gen: int = Settings.gen,
     seed: int = Settings.seed,
     *,
@@ -71,7 +71,7 @@ def fit(
     )
 
 
-def ceiling(wh: ArrayLike, k: int = 9, thr: float = Settings.thr) -> float:
+def ceiling(wh: ArrayLike, k: int = 9, thr: float = USUAL_THR) -> float:
     """A fitness that no `k` anchors can exceed on the boxes `wh`, (N, 2) in input pixels."""
     check(k=k, thr=thr)
     return fitness_ceiling(valid_sizes(wh), k, thr)

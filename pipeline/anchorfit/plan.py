@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from anchorfit.core.boxes import Boxes
 from anchorfit.core.errors import InputError
 from anchorfit.core.geometry import Array, pair
-from anchorfit.core.settings import Settings
+from anchorfit.core.settings import USUAL_THR, Settings
 from anchorfit.detectors.detector import Detector, Training
 from anchorfit.detectors.table import load_detector
 from anchorfit.matching.reach import Reach
@@ -15,7 +15,7 @@ from anchorfit.search.task import Task
 @dataclass(frozen=True)
 class Plan:
     settings: Settings
-    """`k`, `img_size`, `resize` and `objective` are resolved."""
+    """`k`, `img_size`, `resize`, `objective` and `thr` are resolved."""
     detector: Detector
     task: Task
     training: Training
@@ -32,16 +32,18 @@ class Plan:
 
 def load_plan(settings: Settings, home: str = "") -> Plan:
     """With the model that the settings name, by its path from `home`."""
-    return make_plan(settings, load_detector(settings.model, settings.strides, home))
+    detector = load_detector(settings.model, settings.strides, home, hyp=settings.hyp, anchors=settings.anchors)
+    return make_plan(settings, detector)
 
 
 def make_plan(settings: Settings, detector: Detector) -> Plan:
-    k, resize = settings.k or detector.count, settings.resize or detector.resize
+    k, resize = settings.k or detector.k or detector.count, settings.resize or detector.resize
+    thr = settings.thr or detector.thr or USUAL_THR
     asked = detector.img_size if settings.img_size is None else pair(settings.img_size, "img_size")
     width, height = size = detector.input_size(asked, resize)
     task = Task(
         k=k,
-        thr=settings.thr,
+        thr=thr,
         gen=settings.gen,
         seed=settings.seed,
         objective=_objective(settings.objective, detector, k),
@@ -52,9 +54,20 @@ def make_plan(settings: Settings, detector: Detector) -> Plan:
         decimals=detector.decimals,
     )
     img_size = width if width == height else [width, height]
-    resolved = replace(settings, k=k, img_size=img_size, resize=resize, objective=task.objective)
-    note = f"the trainer works at {width}x{height} for a {asked[0]}x{asked[1]} input, so the anchors are for that"
-    return Plan(resolved, detector, task, Training(size, resize, settings.thr), () if size == asked else (note,))
+    resolved = replace(settings, k=k, img_size=img_size, resize=resize, objective=task.objective, thr=thr)
+    notes = []
+    if settings.img_size is None and detector.size_note:
+        notes.append(detector.size_note)
+    if size != asked:
+        notes.append(
+            f"the trainer works at {width}x{height} for a {asked[0]}x{asked[1]} input, so the anchors are for that"
+        )
+    if detector.thr not in (None, thr):
+        notes.append(
+            f"thr={thr:g} is set, here or in params.yaml, so the anchor_t of {detector.thr:g} in "
+            f"{settings.hyp or detector.name} is not used; thr=null would use it"
+        )
+    return Plan(resolved, detector, task, Training(size, resize, thr), tuple(notes))
 
 
 def _objective(given: str | None, detector: Detector, k: int) -> str:

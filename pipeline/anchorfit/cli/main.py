@@ -21,7 +21,10 @@ DATA is a dataset's folder, data.yaml or label file (YOLO, darknet, COCO, VOC, C
 or CSV). Without it, `data` in params.yaml is used, or else a built-in synthetic sample.
 
 keys:
-  model=yolov5     a preset, or your model's .yaml or .cfg, of which you get a patched copy
+  model=yolov5     a preset; your model's .yaml or .cfg, of which you get a patched copy;
+                   or a trained YOLOv5 or YOLOv7, as best.pt or best.onnx
+  hyp=FILE         their hyperparameter file, for anchor_t, scale and anchors
+  anchors=[...]    the current anchors in pixels, in place of the model's
   img_size=640     the training size; or [640,384]
   k=9              anchors in total
   thr=4.0          a box matches an anchor when both sides are within this factor

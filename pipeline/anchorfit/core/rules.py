@@ -1,12 +1,15 @@
 """The kinds of value that a setting may take."""
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from numbers import Integral, Real
 from typing import Any
 
+import numpy as np
+
 from anchorfit.core.errors import InputError
-from anchorfit.core.geometry import pair
+from anchorfit.core.geometry import MAX_SIDE, pair
 
 
 @dataclass(frozen=True)
@@ -30,6 +33,20 @@ def _is_size(value: Any) -> bool:
     except InputError:
         return False
     return True
+
+
+def _is_anchors(value: Any) -> bool:
+    if not isinstance(value, list | tuple):
+        return False
+    sides = np.array(value, dtype=object)  # rows of unequal length stay lists
+    in_pairs = sides.ndim <= 3 and sides.size > 0 and sides.shape[-1] % 2 == 0
+    return in_pairs and all(type(side) in (int, float) and 0 < side <= MAX_SIDE for side in sides.flat)
+
+
+def _as_numbers(value: Any) -> Any:
+    """`10,13, 16,30` without brackets, as a darknet cfg has it, is text to YAML."""
+    words = value.replace(",", " ").split() if isinstance(value, str) else []
+    return list(map(float, words)) if words and all(re.fullmatch(r"\d+(\.\d*)?", word) for word in words) else value
 
 
 def _as_list(value: Any) -> Any:
@@ -76,5 +93,10 @@ PATH = Rule(TEXT.accepts, "give a path, or a name", tidy=TEXT.tidy, textual=True
 """Text that needs no quotes on the command line, and that may name a file."""
 NAMES = list_of(lambda value: isinstance(value, str) or _is_whole(value), "[cat,dog] or ['yes','1.5']", textual=True)
 SIZE = Rule(_is_size, "give whole pixels, as 640 or [640,384]")
+ANCHORS = Rule(
+    _is_anchors,
+    "give widths and heights above 0, as [10,13,16,30,...], or in a row of equal length for each level",
+    tidy=_as_numbers,
+)
 SWITCH = Rule(lambda value: isinstance(value, bool), "give true or false", tidy=_as_switch)
 SHARE = number(lambda value: 0 <= value <= 1, "from 0 to 1")

@@ -8,9 +8,10 @@ from typing import Any
 
 from anchorfit.core.errors import InputError
 from anchorfit.core.geometry import RESIZES, Size
-from anchorfit.core.rules import NAMES, PATH, SHARE, SIZE, SWITCH, TEXT, Rule, choice, list_of, number, whole
+from anchorfit.core.rules import ANCHORS, NAMES, PATH, SHARE, SIZE, SWITCH, TEXT, Rule, choice, list_of, number, whole
 
 STAGES = ("extract", "filter", "cluster", "evolve", "validate", "export")
+USUAL_THR = 4.0
 
 
 @dataclass(frozen=True)
@@ -64,7 +65,23 @@ class Settings:
         None, SIZE, _EXTRACT, "`[w,h]` for labels that have neither sizes nor images", unset="none"
     )
     keep_difficult: bool = setting(False, SWITCH, _EXTRACT, "keep VOC's `difficult` boxes")
-    model: str = setting("yolov5", PATH, _EXTRACT, "a preset, or the path of your model file ([targets](targets.md))")
+    model: str = setting(
+        "yolov5",
+        PATH,
+        _EXTRACT,
+        "a preset, or the path of your model file ([targets](targets.md)), checkpoint or ONNX export "
+        "([trained](trained.md))",
+    )
+    hyp: str | None = setting(
+        None,
+        PATH,
+        _EXTRACT,
+        "YOLOv5's or YOLOv7's hyperparameter file, for its `anchor_t`, `scale` and `anchors` ([trained](trained.md))",
+        unset="none",
+    )
+    anchors: list[Any] | None = setting(
+        None, ANCHORS, _EXTRACT, "`[10,13,16,30,...]`: the current anchors, in input pixels", unset=_MODELS
+    )
     strides: list[int] | None = setting(
         None,
         list_of(whole(1).accepts, "[8,16,32]"),
@@ -92,11 +109,12 @@ class Settings:
         "`ratio`, `levels` or `iou` ([method](method.md))",
         unset=_MODELS,
     )
-    thr: float = setting(
-        4.0,
+    thr: float | None = setting(
+        None,
         number(lambda value: 1 < value < math.inf, "above 1"),
         _FROM_CLUSTER,
         "a box matches an anchor when both sides are within this factor: YOLOv5's `anchor_t`",
+        unset=f"that of `hyp` or the checkpoint, or else {USUAL_THR:g}",
     )
     gen: int = setting(1000, whole(0), _EVOLVE, "the most generations to run; 0 gives the clustering")
     seed: int = setting(0, whole(0), _SEARCH, "the seed of the search's random numbers")

@@ -1,6 +1,8 @@
 """What anchorfit needs to know of a detector, whatever its family."""
 
+import os
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import ClassVar
 
@@ -8,9 +10,12 @@ import numpy as np
 
 from anchorfit.core.anchors import Anchors, Level, even_levels, pairs_text
 from anchorfit.core.boxes import Data
+from anchorfit.core.errors import InputError
 from anchorfit.core.geometry import Array
 from anchorfit.core.input_boxes import InputBoxes
 from anchorfit.matching.assignment import Matcher
+
+CURRENT_EXPORTS = "exports/current"
 
 
 @dataclass(frozen=True)
@@ -78,7 +83,16 @@ class Detector(ABC):
     """The file gives grid cells where the trainer expects pixels; `current` is converted."""
     path: str = ""
     source: bytes | None = None
-    """The model file, when it is not a preset."""
+    """The model file, or the one that a checkpoint describes. None for a preset."""
+    trained: bool = False
+    """`path` holds weights, which have learned the model's anchors."""
+    overridden: bool = False
+    """`current` is from the setting `anchors`, and the model's own are others."""
+    thr: float | None = None
+    k: int | None = None
+    """The defaults of these two settings, where the user's files state them."""
+    size_note: str = ""
+    """Why `img_size` may not be the size that the model trains at."""
 
     @classmethod
     @abstractmethod
@@ -89,6 +103,15 @@ class Detector(ABC):
     @abstractmethod
     def read(cls, path: str, source: bytes, strides: list[int] | None) -> "Detector":
         """The model in a file. `strides` is the setting."""
+
+    @classmethod
+    def trained_readers(cls) -> "dict[str, Callable[[str], Detector]]":
+        """By suffix, what reads a trained model from its path."""
+        return {}
+
+    def with_hyp(self, path: str) -> "Detector":
+        """As it trains with this hyperparameter file."""
+        raise InputError(f"hyp= is the hyperparameter file of YOLOv5 or YOLOv7, and {self.name} takes none")
 
     @abstractmethod
     def matcher(self, thr: float) -> Matcher: ...
@@ -130,6 +153,10 @@ class Detector(ABC):
         """Files, by name, that the trainer needs to find the dataset."""
         return {}
 
+    def trainer_files(self, training: Training) -> dict[str, bytes]:
+        """Files, by name, that make the trainer see the data as `training` says."""
+        return {}
+
     def tailor(self, anchors: Anchors, training: Training, classes: int) -> Tailored:
         """The model with the levels of `anchors`."""
         raise CannotTailorError("anchorfit edits the layers of YOLOv5 and YOLOv7 model files only")
@@ -141,8 +168,15 @@ class Detector(ABC):
     @property
     def copy_name(self) -> str:
         """What the patched copy is called."""
-        taken = self.name.lower() in ("anchors.yaml", "tailored.yaml", "train-data.yaml")
-        return f"model-{self.name}" if taken else self.name
+        name = os.path.splitext(self.name)[0] + self.suffixes[0] if self.trained else self.name
+        taken = name.lower() in ("anchors.yaml", "tailored.yaml", "train-data.yaml", "train-hyp.yaml")
+        return f"model-{name}" if taken else name
+
+    def current_model(self, out: str) -> str:
+        """The path of a model that has the current anchors, once the files are in `out`; "" when there is none."""
+        if self.overridden:
+            return os.path.join(out, CURRENT_EXPORTS, self.copy_name) if self.source else ""
+        return self.path if self.source or self.trained else ""
 
     def takes(self, k: int) -> bool:
         return k == self.count or k % len(self.levels) == 0

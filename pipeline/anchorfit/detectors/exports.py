@@ -7,7 +7,9 @@ import numpy as np
 
 from anchorfit.core.anchors import Anchors, numeral, pairs_text
 from anchorfit.core.geometry import Array
-from anchorfit.detectors.detector import Detector, Training
+from anchorfit.core.outputs import Files
+from anchorfit.core.text import printable
+from anchorfit.detectors.detector import CURRENT_EXPORTS, Detector, Training
 from anchorfit.matching.best_iou import BestIouMatcher
 from anchorfit.matching.ratio import RatioMatcher
 
@@ -33,11 +35,38 @@ class _Target:
     """None for a target that does not train."""
 
 
-def exports(detector: Detector, anchors: Anchors, training: Training, whose: str) -> tuple[dict[str, str], list[str]]:
-    """Each target's file by its name, and for each that is left out, why. `whose` says what the anchors are."""
+def fitted_exports(detector: Detector, anchors: Anchors, training: Training) -> Files:
+    whose = f"the anchors fitted for {detector.name}"
+    if detector.trained:
+        whose += f" to be trained again with, and not those of its present weights (see {CURRENT_EXPORTS}/)"
+    return _exports("exports", detector, anchors, training, whose)
+
+
+def current_exports(detector: Detector, training: Training) -> Files:
+    """The anchors that the model has now, for the decoder of weights that exist."""
+    if detector.current is None:
+        return {}
+    if detector.overridden:
+        whose = f"the current anchors of {detector.name}, as anchors= gave them"
+    elif detector.trained:
+        whose = f"the anchors that {detector.name} was trained with"
+    else:
+        whose = f"the anchors of {detector.name} before the fit (weights that AutoAnchor has touched have others)"
+    if detector.in_cells:
+        whose += ", times their strides"
+    files = _exports(CURRENT_EXPORTS, detector, detector.current, training, whose)
+    if detector.overridden and detector.source:
+        files[f"{CURRENT_EXPORTS}/{detector.copy_name}"] = detector.patched(detector.current)
+    return files
+
+
+def _exports(folder: str, detector: Detector, anchors: Anchors, training: Training, whose: str) -> Files:
+    """A file for each target, and one that says why any is left out. `whose` says what the anchors are."""
     files, left_out = {}, []
     width, height = training.img_size
-    heading = f"{whose}, in the pixels of a {width}x{height} input. The detector {_RESIZES[training.resize]}."
+    heading = (
+        f"{printable(whose)}, in the pixels of a {width}x{height} input. The detector {_RESIZES[training.resize]}."
+    )
     matcher = detector.matcher(training.thr)
     for name, target in _TARGETS.items():
         try:
@@ -48,7 +77,9 @@ def exports(detector: Detector, anchors: Anchors, training: Training, whose: str
             files[name] = f"{target.spell(anchors, training)}# For {target.title}: {heading}\n"
         except _CannotTakeError as reason:
             left_out.append(f"{name}: {target.title} {reason}")
-    return files, left_out
+    if left_out:
+        files["left-out.txt"] = "".join(f"{printable(reason)}\n" for reason in left_out)
+    return {f"{folder}/{name}": text.encode() for name, text in files.items()}
 
 
 def _base_sizes(rows: list[Array]) -> str:

@@ -3,12 +3,14 @@
 import os
 import re
 from dataclasses import replace
+from typing import Any
 
 from anchorfit.core.anchors import even_levels
 from anchorfit.core.errors import FileError, InputError
 from anchorfit.core.files import SMALL_FILE, read_bytes
 from anchorfit.detectors.darknet.detector import Darknet
 from anchorfit.detectors.detector import Detector
+from anchorfit.detectors.given_anchors import with_anchors
 from anchorfit.detectors.yolov5.detector import Yolov5
 from anchorfit.detectors.yolov5.model_file import NO_ANCHORS
 
@@ -16,8 +18,22 @@ FAMILIES: tuple[type[Detector], ...] = (Yolov5, Darknet)
 _ANCHOR_FREE = re.compile(r"yolo(v5[nsmlx]?6?u|v?(8|9|1\d|2\d)|x)[\w-]*")
 
 
-def load_detector(model: str, strides: list[int] | None = None, home: str = "") -> Detector:
-    """A preset by its name, or a model file by its path from `home`."""
+def load_detector(
+    model: str,
+    strides: list[int] | None = None,
+    home: str = "",
+    *,
+    hyp: str | None = None,
+    anchors: list[Any] | None = None,
+) -> Detector:
+    """The detector that these settings describe. Their paths start from `home`."""
+    detector = _named(model, strides, home)
+    if hyp:
+        detector = detector.with_hyp(os.path.join(home, os.path.expanduser(hyp)))
+    return with_anchors(detector, anchors) if anchors else detector
+
+
+def _named(model: str, strides: list[int] | None, home: str) -> Detector:
     for family in FAMILIES:
         if preset := family.preset(model.lower()):
             return _on_strides(preset, tuple(sorted(strides or preset.strides)))
@@ -30,8 +46,18 @@ def load_detector(model: str, strides: list[int] | None = None, home: str = "") 
     for family in FAMILIES:
         if path.lower().endswith(family.suffixes):
             return family.read(path, read_bytes(path, SMALL_FILE), strides)
-    suffixes = ", ".join(suffix for family in FAMILIES for suffix in family.suffixes)
-    raise FileError(path, f"give the model's config ({suffixes}); weights are never opened")
+        for suffix, read_trained in family.trained_readers().items():
+            if path.lower().endswith(suffix):
+                return _checked(read_trained(path), strides)
+    configs = ", ".join(suffix for family in FAMILIES for suffix in family.suffixes)
+    trained = ", ".join(suffix for family in FAMILIES for suffix in family.trained_readers())
+    raise FileError(path, f"is not a kind of model that is read: give its config ({configs}), or {trained}")
+
+
+def _checked(trained: Detector, strides: list[int] | None) -> Detector:
+    if strides and tuple(sorted(strides)) != trained.strides:
+        raise FileError(trained.path, f"has the strides {trained.strides}, not strides={strides}: drop that key")
+    return trained
 
 
 def _on_strides(preset: Detector, strides: tuple[int, ...]) -> Detector:

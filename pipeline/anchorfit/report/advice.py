@@ -99,7 +99,7 @@ def on_training(data: Data, findings: Findings, plan: Plan, out: str) -> list[st
         return [f"fit again with a k that {detector.name} takes, such as k={detector.count}"]
     lead = "to train with the model's own levels all the same, " if findings.tailored else ""
     if findings.verdict.word == "keep":
-        return [f"{lead}change no anchors:", *_command(detector.path if detector.source else "", data, plan, out)]
+        return [f"{lead}change no anchors:", *_command(detector.current_model(out), data, plan, out)]
     if detector.source is None:
         paste = f"{lead}paste the anchors into your model's file, or give that as model= to get a copy with them:"
         return [paste, *_command("", data, plan, out)]

@@ -5,7 +5,7 @@ import json
 from anchorfit.core.boxes import Data
 from anchorfit.core.outputs import Files
 from anchorfit.core.text import printable, strides_text
-from anchorfit.detectors.exports import exports
+from anchorfit.detectors.exports import current_exports, fitted_exports
 from anchorfit.evaluate.findings import Findings
 from anchorfit.plan import Plan
 from anchorfit.report.advice import TAILORED
@@ -38,7 +38,7 @@ def export(data: Data, findings: Findings, plan: Plan) -> Files:
 
 def _for_trainers(data: Data, findings: Findings, plan: Plan) -> Files:
     detector, anchors = plan.detector, findings.fitted.anchors
-    files = detector.data_files(data)
+    files = detector.data_files(data) | detector.trainer_files(plan.training) | current_exports(detector, plan.training)
     if findings.advice and findings.tailored and findings.tailored.model:
         title = f"{detector.name} with {strides_text(findings.advice.strides)}, for img_size={plan.settings.img_size}."
         numbers = "Layers keep their numbers, by which pretrained weights are found; an Identity holds a place."
@@ -47,10 +47,7 @@ def _for_trainers(data: Data, findings: Findings, plan: Plan) -> Files:
         return files
     if detector.source is not None:
         files[detector.copy_name] = detector.patched(anchors)
-    spelled, left_out = exports(detector, anchors, plan.training, printable(f"the anchors fitted for {detector.name}"))
-    if left_out:
-        spelled["left-out.txt"] = "".join(f"{printable(reason)}\n" for reason in left_out)
-    return files | {f"exports/{name}": text.encode() for name, text in spelled.items()}
+    return files | fitted_exports(detector, anchors, plan.training)
 
 
 def _comments(lines: list[str]) -> bytes:

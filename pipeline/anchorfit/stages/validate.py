@@ -25,7 +25,7 @@ def validate(splits: Splits, proposal: Proposal, plan: Plan) -> Findings:
     augmented = detector.augment(splits.fitted.sample(_AUGMENTED_BOXES, rng), rng)
 
     def judged(anchors: Anchors) -> Assessment:
-        return assess(splits, augmented, anchors, plan.reach, settings.thr, backend)
+        return assess(splits, augmented, anchors, plan.reach, plan.task.thr, backend)
 
     guard = Guard(splits, detector.current, plan.reach) if detector.current else None
     lost = guard.lost(proposal.anchors) if guard else []
@@ -48,7 +48,7 @@ def validate(splits: Splits, proposal: Proposal, plan: Plan) -> Findings:
         lost=sum(map(len, lost)),
         advice=proposal.advice,
         tailored=_tailored(proposal, plan, len(splits.names), judged),
-        ceiling=fitness_ceiling(wh, plan.task.k, settings.thr) if settings.ceiling else None,
+        ceiling=fitness_ceiling(wh, plan.task.k, plan.task.thr) if settings.ceiling else None,
         tiny=int(np.count_nonzero(np.minimum(wh[:, 0], wh[:, 1]) < 3)),
         unfitted=int(np.count_nonzero(np.maximum(wh[:, 0], wh[:, 1]) < MIN_SIDE)),
         generations=proposal.generations,

@@ -1,7 +1,8 @@
 """The rules of YOLOv5, one-yolov5 and YOLOv7."""
 
 import os
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -9,13 +10,22 @@ from anchorfit.core.anchors import Anchors, even_levels
 from anchorfit.core.boxes import Data
 from anchorfit.core.input_boxes import InputBoxes
 from anchorfit.core.text import counted
-from anchorfit.detectors.detector import CannotTailorError, Detector, Instructions, Tailored, Training
+from anchorfit.detectors.detector import CURRENT_EXPORTS, CannotTailorError, Detector, Instructions, Tailored, Training
 from anchorfit.detectors.edits import check_read_back
-from anchorfit.detectors.yolov5 import model_file, tailor
+from anchorfit.detectors.yolov5 import checkpoint, hyp_file, model_file, onnx_graph, tailor
 from anchorfit.detectors.yolov5.augmentation import augmented
+from anchorfit.detectors.yolov5.built_head import BuiltHead
 from anchorfit.detectors.yolov5.cost import cost_of
 from anchorfit.detectors.yolov5.presets import PRESETS, preset_named
-from anchorfit.detectors.yolov5.trainer import DATA_YAML, Trainer, data_yaml, instructions, trainer_of
+from anchorfit.detectors.yolov5.trainer import (
+    DATA_YAML,
+    HYP_COPY,
+    Trainer,
+    data_yaml,
+    fine_tuning,
+    instructions,
+    trainer_of,
+)
 from anchorfit.matching.ratio import RatioMatcher
 
 
@@ -31,6 +41,9 @@ class Yolov5(Detector):
     trainer: Trainer
     row_strides: tuple[int, ...] = ()
     """The strides in the order of the file's rows of anchors."""
+    hyp: hyp_file.Hyp | None = None
+    oddities: tuple[str, ...] = ()
+    """What reading a trained model brought to light."""
 
     @classmethod
     def preset(cls, name: str) -> "Yolov5 | None":
@@ -65,6 +78,61 @@ class Yolov5(Detector):
             row_strides=found.strides,
         )
 
+    @classmethod
+    def trained_readers(cls) -> dict[str, Callable[[str], Detector]]:
+        return {".pt": cls._from_checkpoint, ".onnx": cls._from_graph}
+
+    @classmethod
+    def _from_checkpoint(cls, path: str) -> "Yolov5":
+        found = checkpoint.read(path)
+        bare, source, oddities = cls._from_head(path, found.head), found.model_file(), found.notes
+        trainer = trainer_of(bare.name, found.config)
+        if source is None:
+            oddities += (f"no model YAML is written, since {bare.name} holds none that describes its head",)
+        return replace(
+            bare,
+            img_size=(found.side, found.side) if found.side else bare.img_size,
+            size_note="" if found.side else bare.size_note,
+            thr=found.anchor_t,
+            classes=found.classes,
+            source=source,
+            trainer=replace(trainer, v7=trainer.v7 or found.v7, weights=bare.path, stripped=found.stripped),
+            oddities=oddities,
+        )
+
+    @classmethod
+    def _from_graph(cls, path: str) -> "Yolov5":
+        found = onnx_graph.read(path)
+        bare = replace(cls._from_head(path, found.head), trainer=Trainer(v7=found.v7))
+        if found.size is None:
+            return bare
+        note = f"img_size is the size that {bare.name} was exported for: give the training size if that is another"
+        return replace(bare, img_size=found.size, size_note=note)
+
+    @classmethod
+    def _from_head(cls, path: str, head: BuiltHead) -> "Yolov5":
+        name, size = os.path.basename(path), _usual_size(head.strides)
+        return cls(
+            name=name,
+            levels=head.anchors.levels,
+            count=len(head.anchors),
+            current=head.anchors,
+            img_size=size,
+            size_note=f"{name} does not store its training size: give img_size if that is not {size[0]}",
+            path=os.path.abspath(path),
+            trained=True,
+            trainer=Trainer(v7=False),
+            row_strides=head.strides,
+        )
+
+    def with_hyp(self, path: str) -> "Yolov5":
+        """Its `anchors` makes the trainer drop the model's own, though weights that exist have still learned them."""
+        hyp = hyp_file.read(path)
+        changed = replace(self, hyp=hyp, thr=hyp.anchor_t or self.thr)
+        if hyp.per_level is None:
+            return changed
+        return replace(changed, k=hyp.per_level * len(self.levels), current=self.current if self.trained else None)
+
     def matcher(self, thr: float) -> RatioMatcher:
         return RatioMatcher(thr)
 
@@ -74,8 +142,11 @@ class Yolov5(Detector):
 
     @property
     def scales(self) -> tuple[float, float]:
-        """With the hyperparameters that each trainer has by default."""
-        return (0.1, 2.0) if self.trainer.v7 else (0.5, 1.5)
+        """Without a hyperparameter file, by each trainer's default one."""
+        scale = self.hyp.scale if self.hyp else None
+        if scale is None:
+            return (0.1, 2.0) if self.trainer.v7 else (0.5, 1.5)
+        return 1 - scale, scale + (1.1 if self.trainer.v7 else 1)
 
     def input_size(self, img_size: tuple[int, int], resize: str) -> tuple[int, int]:
         """It trains on squares, with each image's long side at --img, whatever the input's shape at inference."""
@@ -92,10 +163,11 @@ class Yolov5(Detector):
 
     def tailor(self, anchors: Anchors, training: Training, classes: int) -> Tailored:
         if self.source is None:
-            raise CannotTailorError("a preset has no layers to edit: give your model file as model=")
+            layerless = self.name if self.trained else "a preset"
+            raise CannotTailorError(f"{layerless} has no list of layers to edit: give your model file as model=")
         before = model_file.read(self.name, self.source, list(self.row_strides)).config
         after = tailor.tailored(before, anchors)
-        source = tailor.as_text(after, anchors).encode()
+        source = tailor.as_text(after, anchors, anchors.strides).encode()
         check_read_back(self.name, model_file.read(self.name, source, list(anchors.strides)).anchors, anchors)
         cost, cost_before = (cost_of(config, classes, training.img_size) for config in (after, before))
         cautions = []
@@ -113,10 +185,25 @@ class Yolov5(Detector):
         description = data.description if data.description.lower().endswith(self.suffixes) else ""
         if self.data_files(data):
             description = os.path.join(out, DATA_YAML)
-        return instructions(self.trainer, model or self.path, description, training)
+        hyp = ""
+        if self.hyp:
+            hyp = self.hyp.path if self.hyp.suits(training.thr) else os.path.join(out, HYP_COPY)
+        if not self.trained:
+            return instructions(self.trainer, model or self.path, description, training, hyp)
+        cfg = "" if model == self.path else model or "YOUR_MODEL.yaml"  # without --cfg, the weights' anchors stay
+        return fine_tuning(self.trainer, cfg, description, training, hyp, out)
+
+    def trainer_files(self, training: Training) -> dict[str, bytes]:
+        return {HYP_COPY: self.hyp.mended(training.thr)} if self.hyp and not self.hyp.suits(training.thr) else {}
 
     def notes(self, data: Data, anchors: Anchors) -> list[str]:
-        said = []
+        said = [*self._on_training_again(), *self.oddities]
+        if self.hyp and self.hyp.per_level:
+            said.append(
+                f"`anchors` in {os.path.basename(self.hyp.path)} overrides the model's anchors, a patched model's "
+                f"too, with {self.hyp.per_level} placeholders on each level: drop that key, as the {HYP_COPY} that "
+                "`fit` writes does"
+            )
         if faulty := data.boxes.faulty_images:
             said.append(
                 f"the trainer will drop {counted(faulty, 'image')} whose boxes count here: it refuses a label file "
@@ -129,6 +216,17 @@ class Yolov5(Detector):
                 "the training script goes by the data"
             )
         return said
+
+    def _on_training_again(self) -> list[str]:
+        if not self.trained:
+            return []
+        said = [
+            f"{self.name} is trained, so new anchors mean training again: pasted into its weights or its decoder, "
+            "they would give wrong boxes"
+        ]
+        if self.overridden:
+            return [*said, f"the current anchors are those of anchors=, and {self.name} was trained with others"]
+        return [*said, f"the anchors that it was trained with are those that `fit` writes to {CURRENT_EXPORTS}/"]
 
 
 def _usual_size(strides: tuple[int, ...]) -> tuple[int, int]:

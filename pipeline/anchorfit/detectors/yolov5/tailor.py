@@ -49,8 +49,8 @@ def tailored(config: dict[str, Any], anchors: Anchors) -> dict[str, Any]:
     return config | {"anchors": sizes, "backbone": rows[:backbone], "head": rows[backbone:]}
 
 
-def as_text(config: dict[str, Any], anchors: Anchors) -> str:
-    """One layer to a line, with its number."""
+def as_text(config: dict[str, Any], anchors: Anchors, strides: tuple[int, ...]) -> str:
+    """One layer to a line, with its number. `strides` are in the order of the head's inputs."""
 
     def flow(value: Any) -> str:
         return yaml.safe_dump(value, default_flow_style=True, width=2**20).strip()
@@ -58,8 +58,8 @@ def as_text(config: dict[str, Any], anchors: Anchors) -> str:
     settings = {key: value for key, value in config.items() if key not in ("anchors", "backbone", "head")}
     lines = [yaml.safe_dump(settings, sort_keys=False)] if settings else []
     lines.append("anchors:")
-    for row, stride in zip(anchors.rows, anchors.strides, strict=True):
-        lines.append(f"  - [{pairs_text(row)}]  # stride {stride}")
+    rows = dict(zip(anchors.strides, anchors.rows, strict=True))
+    lines += [f"  - [{pairs_text(rows[stride])}]  # stride {stride}" for stride in strides]
     for part, first in (("backbone", 0), ("head", len(config["backbone"]))):
         lines += [f"\n{part}:", *(f"  - {flow(row)}  # {index}" for index, row in enumerate(config[part], first))]
     return "\n".join(lines) + "\n"

@@ -2,7 +2,8 @@
 
 import os
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any
 
 import yaml
@@ -13,6 +14,8 @@ from anchorfit.detectors.detector import Instructions, Training
 from anchorfit.detectors.yolov5.layers import layers_of
 
 DATA_YAML = "train-data.yaml"
+HYP_COPY = "train-hyp.yaml"
+_STRIP = "import sys, utils.general as g; g.strip_optimizer(*sys.argv[1:])"
 _ONLY_IN_V7 = re.compile(r"I[A-Z]\w+|MP|SP|SPPCSPC|RepConv|ReOrg|DownC|Stem|\w+CSP[ABC]")
 _SCRIPTS = {"IAuxDetect": "train_aux.py", "Segment": "segment/train.py", "ISegment": "segment/train.py"}
 _SIZES = {(0.33, 0.25): "n", (0.33, 0.5): "s", (0.67, 0.75): "m", (1.0, 1.0): "l", (1.33, 1.25): "x"}
@@ -26,7 +29,9 @@ class Trainer:
     v7: bool
     script: str = "train.py"
     weights: str = ""
-    """The pretrained weights that suit the model, as the trainer downloads them; "" when none are known."""
+    """The user's checkpoint, or the weights that suit the model as the trainer downloads them; "" for none."""
+    stripped: bool = True
+    """Whether they are without the state of the run that made them."""
 
 
 def trainer_of(name: str, config: dict[str, Any]) -> Trainer:
@@ -55,15 +60,43 @@ def data_yaml(data: Data) -> bytes | None:
     return yaml.safe_dump({**splits, "nc": len(names), "names": names}, sort_keys=False).encode()
 
 
-def instructions(trainer: Trainer, model: str, data: str, training: Training) -> Instructions:
+def instructions(trainer: Trainer, model: str, data: str, training: Training, hyp: str) -> Instructions:
+    """`model`, `data` and `hyp` are paths, or "" where there is no such file."""
     side = max(training.img_size)
     size = ["--img-size", side, side] if trainer.v7 else ["--img", side]
-    files = ["--data", data or "YOUR_DATA.yaml", "--cfg", model, "--weights", trainer.weights]
-    remarks = [f"run it in the folder of {'YOLOv7' if trainer.v7 else 'YOLOv5'}; keep `anchors` out of its --hyp file"]
-    if training.thr != 4:
-        remarks.append(f"set anchor_t: {training.thr:g} in that file")
+    files = ["--data", data or "YOUR_DATA.yaml"]
+    if model:
+        files += ["--cfg", model]
+    files += ["--weights", trainer.weights]
+    remarks = [f"run it in the folder of {'YOLOv7' if trainer.v7 else 'YOLOv5'}"]
+    if hyp:
+        files += ["--hyp", hyp]
+    else:
+        remarks[0] += "; keep `anchors` out of its --hyp file"
+        if training.thr != 4:
+            remarks.append(f"set anchor_t: {training.thr:g} in that file")
     if not data:
         remarks.append("YOUR_DATA.yaml describes the dataset, which the trainer reads as YOLO labels only")
     if not trainer.weights:
         remarks.append("it trains from scratch: to fine-tune, give --weights a checkpoint")
     return Instructions(command_line(["python", trainer.script, *files, *size, "--noautoanchor"]), remarks)
+
+
+def fine_tuning(trainer: Trainer, model: str, data: str, training: Training, hyp: str, out: str) -> Instructions:
+    """From the user's own trained model, whose checkpoint is `trainer.weights` if that is known."""
+    if not trainer.weights:
+        found = instructions(replace(trainer, weights="YOUR_CHECKPOINT.pt"), model, data, training, hyp)
+        remark = (
+            "an export cannot be trained: give its checkpoint as model= to get the model file and the whole command"
+        )
+        return replace(found, remarks=[*found.remarks, remark])
+    if trainer.stripped or not trainer.v7:
+        return instructions(trainer, model, data, training, hyp)
+    copy = os.path.join(out, f"{Path(trainer.weights).stem}-stripped.pt")
+    found = instructions(replace(trainer, weights=copy), model, data, training, hyp)
+    remark = (
+        "the first part writes a stripped copy of the checkpoint: YOLOv7 would load its optimizer, its epoch, and its "
+        "EMA with the old anchors, even without --resume"
+    )
+    strip = command_line(["python", "-c", _STRIP, trainer.weights, copy])
+    return Instructions(f"{strip} && {found.command}", [*found.remarks, remark])
