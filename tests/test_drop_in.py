@@ -2,7 +2,9 @@
 
 import importlib
 import random
+import shlex
 from dataclasses import astuple
+from pathlib import Path
 from types import SimpleNamespace
 
 import numpy as np
@@ -10,7 +12,7 @@ import pytest
 
 import anchorfit
 from anchorfit.autoanchor import check_anchor_order, check_anchors, kmean_anchors
-from support import DEFAULTS, cloud, images_of, write_yolo, written
+from support import DEFAULTS, PAN_YAML, cloud, images_of, put, write_yolo, written
 
 STRIDES = np.array([8.0, 16, 32]).reshape(3, 1, 1)
 THIN = cloud(600, centre=2, spread=0.4) * [9, 0.5]
@@ -104,6 +106,57 @@ def test_placeholders_are_replaced(framework):
     model, head = detector(framework, np.tile(np.arange(6), 3))
     check_anchors(dataset(THIN), model)
     assert anchorfit.score(THIN, pixels(head)).bpr > 0.98
+
+
+@pytest.mark.parametrize("wh", [THIN, cloud(600, centre=4, spread=0.6), cloud(3)], ids=["replace", "keep", "too few"])
+def test_the_models_yaml_tells_the_truth_afterwards(framework, wh):
+    model, head = detector(framework)
+    model.yaml = {"nc": 1, "anchors": [[1, 2] * 3] * 3}
+    check_anchors(dataset(wh), model, gen=20)
+    assert np.reshape(model.yaml["anchors"], (9, 2)) == pytest.approx(pixels(head), abs=1e-4)
+    assert {type(value) for row in model.yaml["anchors"] for value in row} == {float}
+
+
+def test_the_settings_of_fit_are_keywords(cli):
+    wh = THIN.round().clip(2)
+    write_yolo("d", images_of(wh) + images_of(cloud(300), "other"))
+    cli("fit", "d", "objective=ratio", "gen=5", "seed=3", "classes=[thing]", "out=out")
+    model, head = detector(ARRAYS)
+    check_anchors("d/data.yaml", model, objective="ratio", gen=5, seed=3, classes=["thing"], k=9)
+    assert pixels(head) == pytest.approx(np.reshape(written()[0], (9, 2)))
+    model, head = detector(ARRAYS)
+    check_anchors(dataset(cloud(600, centre=4, spread=0.6)), model, min_gain=0.001, gen=20)
+    assert (pixels(head) != DEFAULTS).any()
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [
+        ({"gens": 5}, "did you mean gen"),
+        ({"objective": "best"}, "choose from"),
+        ({"k": 12}, "the head is built"),
+        ({"out": "out"}, "writes and logs nothing"),
+        ({"classes": ["cat"]}, "needs the path"),
+    ],
+)
+def test_a_wrong_keyword_is_an_error(settings, message):
+    with pytest.raises(anchorfit.InputError, match=message):
+        check_anchors(dataset(THIN), detector(ARRAYS)[0], **settings)
+
+
+@pytest.mark.parametrize("from_train_py", [True, False])
+def test_the_printed_command_writes_the_tailored_model(cli, capsys, from_train_py):
+    wh = cloud(600, centre=1.8, spread=0.3)
+    write_yolo("my data", images_of(wh))
+    put("my model.yaml", PAN_YAML)
+    loaded, (model, _) = dataset(wh), detector(ARRAYS)
+    if from_train_py:
+        opt = SimpleNamespace(data="my data/data.yaml", cfg="my model.yaml", weights="")  # noqa: F841
+    else:
+        loaded.path, model.yaml_file = "my data/images/train", "my model.yaml"
+    check_anchors(loaded, model, gen=20, min_gain=None, tile=[640, 640])
+    name, *words = shlex.split(capsys.readouterr().out.splitlines()[-1])
+    assert (name, cli(*words, "out=out")[0], Path("out/tailored.yaml").is_file()) == ("anchorfit", 0, True)
 
 
 def test_order_is_judged_in_pixels(framework):
