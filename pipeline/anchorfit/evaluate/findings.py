@@ -16,6 +16,8 @@ class Proposal:
     anchors: Anchors
     off: tuple[int, ...]
     """The strides that they switch off."""
+    with_ease: bool
+    """Whether the other levels reach all that they should without a pinned anchor."""
     generations: int
     curve: list[tuple[int, float]]
     notes: list[str]

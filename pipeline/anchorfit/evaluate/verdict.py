@@ -35,8 +35,8 @@ class Comparison:
     closeness: str
     """The score that `min_gain` is about."""
     in_cells: bool = False
-    off: tuple[int, ...] = ()
-    """The strides that the fitted anchors switch off."""
+    needless: tuple[int, ...] = ()
+    """The strides that the fitted anchors switch off, and do without so easily that any search would."""
     breached: int = 0
     """The boxes that the fitted anchors lose in groups that lose too many."""
 
@@ -106,7 +106,7 @@ def _gains(current: Assessment, case: Comparison) -> Iterator[_Gain]:
         claim = f"fitting raises {_TITLES[case.closeness]} by {gain:.3f} (min_gain={case.min_gain:g})"
         yield _Gain(claim, enough, closeness)
     levels = zip(current.anchors.strides, current.levels, strict=True)
-    if fed := [stride for stride, level in levels if stride in case.off and level.boxes >= _FED_SHARE * old.boxes]:
+    if fed := [stride for stride, level in levels if stride in case.needless and level.boxes >= _FED_SHARE * old.boxes]:
         claim = (
             f"the current anchors also train {strides_text(fed)}, too coarse for these boxes; "
             "the fitted ones switch off what the boxes do not need"

@@ -34,6 +34,8 @@ class Found:
     """How many anchors were set aside for boxes that the objective would give up."""
     safe: bool
     """Whether the guard's limits hold."""
+    recall: float
+    """Of all boxes of the fitted split, also those that are too small to fit on."""
 
 
 def search_layouts(
@@ -48,10 +50,10 @@ def search_layouts(
         found = _with_pins(search, layout, guard, floor.aim if floor else None, None if tried else start)
         if len(layout.kept) and found.anchors.run_backwards:
             found = replace(found, safe=False)
-        if found.safe and (floor is None or found.run.bpr >= floor.least):
+        if found.safe and (floor is None or found.recall >= floor.least):
             return found
         tried.append(found)
-    return max(tried, key=lambda found: (found.safe, found.run.bpr))
+    return max(tried, key=lambda found: (found.safe, found.recall))
 
 
 def _with_pins(search: Search, layout: Layout, guard: Guard | None, aim: float | None, start: Array | None) -> Found:
@@ -63,12 +65,13 @@ def _with_pins(search: Search, layout: Layout, guard: Guard | None, aim: float |
         run = search.evolve(centres, np.vstack([layout.kept, *pins]), aim)
         anchors = layout.arrange(by_area(rounded(np.vstack([run.anchors, *pins]), search.task.decimals)))
         if guard is None:
-            return Found(anchors, layout, run, pins=0, safe=True)
+            return Found(anchors, layout, run, pins=0, safe=True, recall=run.bpr)
         breaches = guard.breaches(guard.lost(anchors))
         missed, left_out = _out_of_reach(guard, anchors)
-        rank = (not breaches, -len(left_out), min(run.bpr, aim or 0), run.value)
-        attempts.append((rank, Found(anchors, layout, run, len(pins), safe=not breaches)))
-        groups = [*left_out, missed] if run.bpr < (aim or 0) else left_out
+        recall = 1 - len(missed) / len(guard.splits.fitted)
+        rank = (not breaches, -len(left_out), min(recall, aim or 0), run.value)
+        attempts.append((rank, Found(anchors, layout, run, len(pins), safe=not breaches, recall=recall)))
+        groups = [*left_out, missed] if recall < (aim or 0) else left_out
         pin = guard.remedy(breaches) if breaches else _amid(groups, guard, anchors, search.task.decimals)
         if pin is None or len(pins) >= layout.most_pins or any((pin == earlier).all() for earlier in pins):
             return max(attempts, key=lambda attempt: attempt[0])[1]

@@ -23,7 +23,15 @@ def for_the_model(problem: Problem, centres: Array) -> Proposal:
     if not found.safe and current and len(current) == task.k:
         anchors, off = current, ()
         notes = ["no other anchors were found that lose nothing, so the fitted anchors are the current ones"]
-    return Proposal(anchors=anchors, off=off, generations=found.run.generations, curve=found.run.curve, notes=notes)
+    with_ease = not found.pins and (floor is None or found.recall >= floor.aim)
+    return Proposal(
+        anchors=anchors,
+        off=off,
+        with_ease=with_ease,
+        generations=found.run.generations,
+        curve=found.run.curve,
+        notes=notes,
+    )
 
 
 def _tailored(problem: Problem) -> Anchors | None:

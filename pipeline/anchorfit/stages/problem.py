@@ -51,7 +51,7 @@ class Problem:
     @cached_property
     def floor(self) -> Floor:
         """For objective=levels. It is above `min_bpr`, and leaves out boxes that are too thin for any anchor."""
-        wh, task = self.search.wh, self.plan.task
+        wh, task = self.splits.fitted.wh, self.plan.task
         possible = float(np.mean(np.minimum(wh[:, 0], wh[:, 1]) * task.thr > MIN_SIDE))
         least = min(task.min_bpr + 0.5 / len(wh), 1)
         aim = max(least, 1 - max(_MISSED_SHARE, (CLASS_BOXES - 0.5) / len(wh)))

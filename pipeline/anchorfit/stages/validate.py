@@ -37,7 +37,7 @@ def validate(splits: Splits, proposal: Proposal, plan: Plan) -> Findings:
         min_gain=settings.min_gain,
         closeness=detector.closeness,
         in_cells=detector.in_cells,
-        off=proposal.off,
+        needless=proposal.off if proposal.with_ease and not any(map(len, lost)) else (),
         breached=sum(map(len, guard.breaches(lost))) if guard else 0,
     )
     return Findings(
