@@ -1,7 +1,7 @@
 # Settings for `dvc repro`, and for `anchorfit` run in this folder. DVC needs every key to stay.
-data: null  # DATA: a folder, data.yaml or label file (null: the sample)
+data: null  # DATA: a folder, zip, data.yaml or label file (null: the sample)
 split: train  # or val, test, all. A dataset without splits is read whole
-format: null  # yolo, coco, voc, cvat, labelme or csv, for a folder that holds several (null: detected)
+format: null  # yolo, coco or another of the formats, for a folder that holds several (null: detected)
 classes: null  # [cat,dog]: fit and score on these only. YOLO classes may also go by index (null: all)
 source_size: null  # [w,h] for labels that have neither sizes nor images (null: none)
 keep_difficult: false  # keep VOC's difficult boxes
@@ -20,7 +20,7 @@ seed: 0  # the seed of the search's random numbers
 cluster: whiten  # or iou, normalized
 evolve: memetic  # or classic
 min_bpr: 0.98  # the recall that anchors should reach
-min_gain: 0.25  # the gain in fitness that is worth new anchors; null leaves the verdict to recall alone
+min_gain: 0.25  # the gain in fitness (for darknet, in mean IoU) that is worth new anchors; null leaves the verdict to recall alone
 ceiling: false  # prove an upper bound on the fitness of any k anchors
 backend: numpy  # or oneflow: what validation scores with
 tracking: mlflow  # none logs nothing

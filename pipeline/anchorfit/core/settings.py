@@ -44,14 +44,14 @@ class Settings:
     """The keys of docs/settings.md. None means "from the model" where the model has a say."""
 
     data: str | None = setting(
-        None, PATH, _EXTRACT, "DATA: a folder, data.yaml or label file ([formats](formats.md))", unset="the sample"
+        None, PATH, _EXTRACT, "DATA: a folder, zip, data.yaml or label file ([formats](formats.md))", unset="the sample"
     )
     split: str = setting("train", TEXT, _EXTRACT, "or `val`, `test`, `all`. A dataset without splits is read whole")
     format: str | None = setting(
         None,
         TEXT,
         _EXTRACT,
-        "`yolo`, `coco`, `voc`, `cvat`, `labelme` or `csv`, for a folder that holds several",
+        "`yolo`, `coco` or another of the [formats](formats.md), for a folder that holds several",
         unset="detected",
     )
     classes: list[str | int] | None = setting(
@@ -125,7 +125,7 @@ class Settings:
         0.25,
         SHARE,
         _VALIDATE,
-        "the gain in fitness that is worth new anchors; "
+        "the gain in fitness (for darknet, in mean IoU) that is worth new anchors; "
         "`null` leaves the [verdict](method.md#the-verdict) to recall alone",
         unset="none",
     )
