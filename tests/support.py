@@ -1,5 +1,6 @@
 """Datasets in every format, and other things that several test files need."""
 
+import csv
 import io
 import json
 import os
@@ -148,6 +149,11 @@ def written(out="out"):
     """The rows of anchors.yaml, and metrics.json."""
     rows = yaml.safe_load(Path(out, "anchors.yaml").read_text())["anchors"]
     return rows, json.loads(Path(out, "metrics.json").read_text())
+
+
+def table(path):
+    with open(path, newline="") as file:
+        return list(csv.DictReader(file))
 
 
 def contents(folder="out"):

@@ -1,4 +1,3 @@
-import csv
 import sys
 from dataclasses import asdict
 from pathlib import Path
@@ -8,7 +7,6 @@ import numpy as np
 import pytest
 
 import anchorfit
-from anchorfit.report.sweep import knee
 from support import (
     MODEL_CFG,
     MODEL_YAML,
@@ -18,15 +16,11 @@ from support import (
     needs_shared,
     put,
     shell,
+    table,
     write_coco,
     write_yolo,
     written,
 )
-
-
-def table(path):
-    with open(path, newline="") as file:
-        return list(csv.DictReader(file))
 
 
 def test_the_sample(cli):
@@ -130,31 +124,13 @@ def test_names_stay_text(cli):
     write_coco("d", images + images_of(cloud(3000)))
     _, out, _ = cli("fit", "d", "out=out")
     page = lxml.html.parse("out/report.html")
-    assert not page.xpath("//script | //@src | //@href")
+    assert not page.xpath("//script | //@src | //a[contains(@href, ':')]")
     assert names[0] in page.xpath("//td/text()")
-    assert (page.xpath("string(//body//h1)"), len(page.xpath("//svg"))) == ("Replace the anchors", 5)
+    assert ("Replace the anchors" in page.xpath("string(//header)"), len(page.xpath("//svg"))) == (True, 5)
     for file in ("rejected.csv", "classes.csv"):
         assert "'=HYPERLINK(1)" in [row["class"] for row in table(f"out/{file}")]
     assert "\x1b" not in out
     assert len(written()[0]) == 3
-
-
-def test_a_sweep_ends_in_a_decision_for_each_thr(cli):
-    status, out, _ = cli("fit", "-m", "k=2,4,9,12", "thr=2,4", "objective=ratio", "out=out")
-    jobs = table("out/sweep.csv")
-    assert (status, len(jobs)) == (0, 8)
-    for thr in "24":
-        least = min(int(job["k"]) for job in jobs if job["thr"] == thr and float(job["bpr"]) >= 0.98)
-        assert f"thr={thr}: the smallest k that passes min_bpr is {least} " in out
-    assert lxml.html.parse("out/sweep.html").xpath("//text[.='knee']")
-    cli("fit", "k=9", "objective=ratio", "out=one")
-    assert written("one") == written("out/5_k=9_thr=4")
-
-
-@pytest.mark.parametrize(("counts", "objective"), [("6,9", "levels"), ("5,9", "ratio")])
-def test_a_sweep_over_k_has_one_objective(cli, counts, objective):
-    assert f"objective: {objective}\n" in cli("fit", "-m", f"k={counts}", "out=out")[1]
-    assert f"objective={objective}" in Path("out/1_k=9/anchors.yaml").read_text()
 
 
 def test_new_anchors_pass_the_check(cli):
@@ -165,37 +141,11 @@ def test_new_anchors_pass_the_check(cli):
     assert cli("check", "d", "model=out/m.yaml")[0] == 0
 
 
-def test_knee():
-    assert knee([(1, 0.2), (2, 0.7), (3, 0.8), (9, 0.9)]) == 3
-    assert knee([(1, 0.1), (2, 0.2), (3, 0.3)]) is None
-
-
-@pytest.mark.parametrize(("words", "jobs"), [("sweep=grid k=9 gen=0", 3), ("sweep=methods", 18), ("sweep=sizes", 6)])
-def test_named_sweeps(cli, words, jobs):
-    assert cli("fit", *words.split(), "out=out")[0] == 0
-    assert len(table("out/sweep.csv")) == jobs
-
-
-def test_a_sweep_opens_its_labels_once(cli):
-    write_coco("d", images_of(cloud(60)))
-    opened = []
-    sys.addaudithook(lambda event, args: event == "open" and str(args[0]).endswith("labels.json") and opened.append(1))
-    cli("fit", "d")
-    once = len(opened)
-    cli("fit", "d", "-m", "k=3,6", "img_size=320,640")
-    assert len(opened) == 2 * once > 0
-
-
-def test_joblib_gives_the_same_files(cli):
-    cli("fit", "-m", "k=6,9", "out=serial")
-    shell("anchorfit", "fit", "-m", "k=6,9", "out=parallel", "hydra/launcher=joblib", "tracking=none")
-    assert written("serial/1_k=9") == written("parallel/1_k=9")
-
-
 @pytest.mark.parametrize(
     ("code", "unloaded"),
     [
         ("from anchorfit.cli.main import main; sys.argv[1:] = ['--help']; main()", "numba mlflow numpy hydra"),
+        ("from anchorfit.cli.main import main; sys.argv[1:] = ['check']; assert main() == 1", "matplotlib jinja2"),
         ("import anchorfit.autoanchor", "hydra mlflow dvc yaml lxml PIL msgspec torch"),
         ("from anchorfit import *", "hydra mlflow dvc"),
     ],

@@ -7,6 +7,8 @@ from pathlib import Path
 import pytest
 
 from support import (
+    PAN_YAML,
+    REGION_CFG,
     background,
     cloud,
     free_port,
@@ -17,8 +19,12 @@ from support import (
     shell,
     wait_for,
     write_coco,
+    write_yolo,
     written,
 )
+
+SIDEWAYS = """[...document.querySelectorAll('html, pre, table')]
+    .filter(part => part.scrollWidth > part.clientWidth).map(part => part.tagName)"""
 
 
 @pytest.mark.ray
@@ -72,7 +78,7 @@ def test_ray_is_joined_and_never_started(cli, monkeypatch, tmp_path, words, vari
     # Should the refusal break, these fail the test before any node is started or any host is contacted.
     monkeypatch.setattr("ray._private.parameter.RayParams.__init__", tripwire)
     monkeypatch.setattr("ray._private.node.Node.__init__", tripwire)
-    monkeypatch.setattr("anchorfit.cli.sweep._launch", tripwire)
+    monkeypatch.setattr("anchorfit.cli.launch._launch", tripwire)
     monkeypatch.setattr("ray._private.services._find_address_from_flag", lambda flag: set())  # other tests' clusters
     for name, value in {"RAY_ADDRESS": variable, "RAY_TMPDIR": tmp_path / "ray", "HOME": tmp_path}.items():
         monkeypatch.setenv(name, str(value))
@@ -120,9 +126,38 @@ def test_the_walk_through_the_mlflow_ui():
         expect(page.get_by_role("main").first).to_contain_text(first_anchor)
         picture("mlflow-anchors")
         page.get_by_text("report.html").first.click()
-        expect(page.frame_locator("iframe").first.get_by_text("Replace the anchors")).to_be_visible()
+        expect(page.frame_locator("iframe").first.get_by_text("What to do now")).to_be_visible()
 
-        page.goto(Path(job.data.tags["folder"], "report.html").absolute().as_uri())
-        page.set_viewport_size({"width": 1160, "height": 900})
-        expect(page.get_by_role("img", name="Boxes, anchors and their reach")).to_be_visible()
-        picture("report")
+
+@pytest.mark.browser
+def test_the_pages_fit_a_phone_and_follow_dark_mode(cli):
+    from playwright.sync_api import sync_playwright
+
+    write_yolo("d", images_of(cloud(600, centre=2.2, spread=0.4), "a_class_with_a_long_name_" * 4))
+    put("m.yaml", PAN_YAML)
+    put("m.cfg", REGION_CFG)
+    cli("fit", "out=sample")
+    cli("fit", "d", "model=m.yaml", "out=tailored")
+    cli("fit", "d", "model=m.cfg", "out=region")
+    cli("fit", "-m", "img_size=320,640", "k=5,9,900", "out=sweep")
+    with sync_playwright() as playwright:
+        page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
+        requested = []
+        page.on("request", lambda request: requested.append(request.url))
+        for name in ("tailored/report.html", "region/report.html", "sweep/sweep.html", "sample/report.html"):
+            page.goto(Path(name).absolute().as_uri())
+            page.evaluate("document.querySelectorAll('details').forEach(part => part.open = true)")
+            for width, scheme, ink in ((390, "dark", "rgb(227, 232, 238)"), (1280, "light", "rgb(28, 37, 48)")):
+                page.set_viewport_size({"width": width, "height": 900})
+                page.emulate_media(color_scheme=scheme)
+                assert page.evaluate(SIDEWAYS) == [], (name, width)
+                assert page.evaluate("getComputedStyle(document.querySelector('svg text')).fill") == ink
+                assert page.evaluate("[...document.images].every(image => image.naturalWidth)")
+        assert len([url for url in requested if not url.startswith("data:")]) == 4
+        page.reload()
+        page.evaluate("folder => document.body.innerHTML = document.body.innerHTML.replaceAll(folder, '')", os.getcwd())
+        page.set_viewport_size({"width": 1120, "height": 1180})
+        page.screenshot(path=Path(os.environ.get("SCREENSHOTS", "."), "report.png"))
+        page.goto(Path("sweep/sweep.html").absolute().as_uri())
+        page.get_by_role("link", name="the job's report").click()
+        assert page.get_by_role("img", name="The boxes on each level's cells").is_visible()

@@ -26,6 +26,7 @@ def run(command: str, words: list[str], tracker: Tracker) -> int:
     parser = get_args_parser()
     parser.prog = f"anchorfit {command}"
     parser.error = _refuse  # type: ignore[method-assign]
+    parser.add_argument("--draw-all", action="store_true", help="Draw the plots of every job of a sweep")
     args = parser.parse_intermixed_args(words)
     data, overrides = _data_and_overrides(args)
     name = args.config_name or "config"
@@ -47,9 +48,9 @@ def run(command: str, words: list[str], tracker: Tracker) -> int:
                 return _check(plan) if command == "check" else _fit(plan, tracker)
             if command == "check":
                 raise InputError("check gives one verdict: sweep with `anchorfit fit -m`")
-            from anchorfit.cli.sweep import sweep
+            from anchorfit.cli.launch import run_sweep
 
-            return sweep(hydra, name, overrides, tracker)
+            return run_sweep(hydra, name, overrides, tracker, args.draw_all)
     return 0
 
 

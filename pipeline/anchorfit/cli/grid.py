@@ -22,12 +22,9 @@ class Point:
     varied: dict[str, str]
     overrides: list[str]
 
-    @property
-    def label(self) -> str:
-        return " ".join(f"{key}={value}" for key, value in self.varied.items())
-
     def folder(self, number: int, total: int) -> str:
-        name = re.sub(r"[^\w=.]+", "_", f"{number:0{len(str(total - 1))}} {self.label}")
+        label = " ".join(f"{key}={value}" for key, value in self.varied.items())
+        name = re.sub(r"[^\w=.]+", "_", f"{number:0{len(str(total - 1))}} {label}")
         return name.strip("_")[:60]
 
 

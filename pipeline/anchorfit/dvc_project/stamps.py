@@ -15,7 +15,7 @@ _PACKAGE = Path(__file__).parents[1]
 def code_stamp() -> str:
     """One digest of the package's source, wherever it is installed."""
     digest = hashlib.sha256()
-    for path in sorted(_PACKAGE.rglob("*.py")):
+    for path in sorted([*_PACKAGE.rglob("*.py"), *_PACKAGE.glob("report/templates/*")]):
         digest.update(f"{path.relative_to(_PACKAGE).as_posix()}\0".encode() + path.read_bytes() + b"\0")
     return digest.hexdigest()
 

@@ -14,14 +14,44 @@ from anchorfit.plan import Plan
 TAILORED = "tailored.yaml"
 
 
+class Command(str):
+    """A line that is to be typed, among lines that are to be read."""
+
+
+def advised_set(findings: Findings) -> str:
+    """The anchors to train with: "tailored", "fitted" or "current"."""
+    if findings.tailored and findings.tailored.model:
+        return "tailored"
+    return "current" if findings.verdict.word == "keep" else "fitted"
+
+
+def next_steps(data: Data, findings: Findings, plan: Plan, out: str) -> list[str]:
+    """How to train with the `advised_set`."""
+    steps = on_tailored if advised_set(findings) == "tailored" else on_training
+    return steps(data, findings, plan, out)
+
+
 def on_levels(data: Data, findings: Findings, plan: Plan, out: str | None) -> list[str]:
     """Empty when the model's own levels will do. `out` is None when no files are written."""
-    advice, tailored, own = findings.advice, findings.tailored, plan.detector.strides
-    if not (advice and tailored):
+    return [*why_other_levels(findings, plan), *on_tailored(data, findings, plan, out)]
+
+
+def why_other_levels(findings: Findings, plan: Plan) -> list[str]:
+    advice, own = findings.advice, plan.detector.strides
+    if not (advice and findings.tailored):
         return []
     lines = [f"these boxes suit {strides_text(advice.strides)}, and the model has {listed(own)}", *_why(advice, own)]
     if advice.rival:
         lines.append(f"this is a borderline case: a part of the images would get {strides_text(advice.rival)}")
+    return lines
+
+
+def on_tailored(data: Data, findings: Findings, plan: Plan, out: str | None) -> list[str]:
+    """How to get and to train the model with other levels."""
+    advice, tailored = findings.advice, findings.tailored
+    if not (advice and tailored):
+        return []
+    lines = []
     if tailored.model is None:
         lines.append(f"no {TAILORED} is written, since {tailored.why_no_file}")
         if tailored.assessment:
@@ -99,7 +129,8 @@ def on_training(data: Data, findings: Findings, plan: Plan, out: str) -> list[st
         return [f"fit again with a k that {detector.name} takes, such as k={detector.count}"]
     lead = "to train with the model's own levels all the same, " if findings.tailored else ""
     if findings.verdict.word == "keep":
-        return [f"{lead}change no anchors:", *_command(detector.current_model(out), data, plan, out)]
+        keep = f"{lead}change no anchors:" if lead else "change nothing, and train with the anchors that you have:"
+        return [keep, *_command(detector.current_model(out), data, plan, out)]
     if detector.source is None:
         paste = f"{lead}paste the anchors into your model's file, or give that as model= to get a copy with them:"
         return [paste, *_command("", data, plan, out)]
@@ -110,4 +141,4 @@ def on_training(data: Data, findings: Findings, plan: Plan, out: str) -> list[st
 def _command(model: str, data: Data, plan: Plan, out: str) -> list[str]:
     """Paths are absolute, since the trainer runs in a folder of its own."""
     found = plan.detector.instructions(model and os.path.abspath(model), data, plan.training, os.path.abspath(out))
-    return [found.command, *(f"({remark})" for remark in found.remarks)]
+    return [Command(found.command), *(f"({remark})" for remark in found.remarks)]

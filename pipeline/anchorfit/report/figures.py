@@ -1,137 +1,118 @@
 """The figures of one run. Their size does not depend on the number of boxes."""
 
-from xml.etree.ElementTree import Element
+import math
+from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
+from matplotlib.colors import to_rgb
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
 
 from anchorfit.core.geometry import Array
+from anchorfit.core.input_boxes import Splits
+from anchorfit.evaluate.assess import Assessment
 from anchorfit.evaluate.findings import Findings
 from anchorfit.plan import Plan
-from anchorfit.report.chart import COLOURS, WIDTH, Axis, Chart, canvas, legend
-from anchorfit.report.markup import tag
+from anchorfit.report.drawing import COLOURS, GREY, add_key, as_svg, plot_area
+from anchorfit.report.levels_figure import draw_levels
+from anchorfit.report.tables import all_sets
 
-_COLOUR = {"fitted": COLOURS[0], "current": COLOURS[1]}
-_GREYS = ("#dfe3e8", "#c3cad2", "#a2acb8", "#7f8b99", "#5b6878", "#36424f")
-_BINS = 80
+_BINS, _REACH_STEPS = 64, 160
+_SMALLEST = 0.25
+_MARKERS = {"current": "s", "fitted": "o", "tailored": "^"}
+_DASHES = {"current": "dashed", "fitted": "solid", "tailored": "dotted"}
 
 
-def run_figures(wh: Array, findings: Findings, plan: Plan) -> dict[str, Element]:
-    anchors = np.concatenate([found.anchors.wh for found in findings.sets.values()])
-    reach = min(plan.task.thr, 8)
-    low = max(min(wh.min(), anchors.min() / reach) / 1.2, 0.2)
-    high = max(wh.max(), anchors.max() * reach) * 1.2
-    edges = np.geomspace(low, high, _BINS + 1).tolist()
-    bins = (np.log(wh.astype(np.float32).clip(low) / low) * (_BINS / np.log(high / low))).astype(np.int32)
-    counts = np.bincount(bins[:, 0] * _BINS + bins[:, 1], minlength=_BINS**2).reshape(_BINS, _BINS)
+@dataclass(frozen=True)
+class _Sizes:
+    """Everything is in octaves: log2 of input pixels."""
+
+    edges: Array
+    counts: Array
+    """(width bins, height bins)"""
+    anchors: dict[str, Array]
+    """Per set, those that get a box. So a level that is off does not stretch the axes."""
+
+
+def run_figures(wh: Array, findings: Findings, plan: Plan) -> dict[str, str]:
+    """SVG, by the name of its file in plots/."""
+    sizes = _binned(wh, findings)
     return {
-        "density": _density(counts, edges, findings, plan.task.thr),
-        "levels": _levels(findings, plan),
-        "widths": _histogram("width", 0, counts.sum(axis=1), edges, findings),
-        "heights": _histogram("height", 1, counts.sum(axis=0), edges, findings),
-        "curve": _curve(findings, plan),
+        "levels": as_svg("The boxes on each level's cells", partial(draw_levels, wh=wh, findings=findings, plan=plan)),
+        "density": as_svg("Boxes, anchors and their reach", partial(_density, sizes, findings, plan)),
+        "widths": as_svg("Box widths", partial(_histogram, sizes, 0)),
+        "heights": as_svg("Box heights", partial(_histogram, sizes, 1)),
+        "curve": as_svg("The search", partial(_curve, findings, plan)),
     }
 
 
-def _keys(findings: Findings) -> list[tuple[str, str]]:
-    return [(name, _COLOUR[name]) for name in findings.sets]
+def _binned(wh: Array, findings: Findings) -> _Sizes:
+    anchors = {
+        name: np.log2(np.delete(found.anchors.wh, found.unused, axis=0)) for name, found in all_sets(findings).items()
+    }
+    octaves = np.log2(wh.astype(np.float32).clip(_SMALLEST))
+    ends = np.concatenate([[octaves.min(), octaves.max()], *(each.ravel() for each in anchors.values())])
+    low, high = ends.min() - 0.6, ends.max() + 0.6
+    bins = ((octaves - low) * (_BINS / (high - low))).astype(np.int32)
+    counts = np.bincount(bins[:, 0] * _BINS + bins[:, 1], minlength=_BINS**2).reshape(_BINS, _BINS)
+    return _Sizes(np.linspace(low, high, _BINS + 1), counts, anchors)
 
 
-def _density(counts: Array, edges: list[float], findings: Findings, thr: float) -> Element:
-    across, up = (Axis(f"{side} in input pixels", edges[0], edges[-1], log=True) for side in ("width", "height"))
-    chart = Chart("Boxes, anchors and their reach", across, up, 540)
-    shades = np.ceil(np.log1p(counts) / np.log1p(counts.max()) * len(_GREYS))
-    for shade, grey in enumerate(_GREYS, 1):
-        cells = np.argwhere(shades == shade).tolist()
-        path = "".join(chart.box(edges[i], edges[j], edges[i + 1], edges[j + 1]) for i, j in cells)
-        chart.add("path", d=path, fill=grey, shape_rendering="crispEdges")
-    for name, found in findings.sets.items():
-        for line in _outline(found.anchors.wh, thr):
-            chart.line(line, _COLOUR[name], dashed=name == "current")
-        chart.dots(found.anchors.sizes, _COLOUR[name], 5.5)
-    reach = f"lines: matched inside, at thr={thr:g}"
-    legend(chart.svg, [("boxes", _GREYS[3]), *_keys(findings), (reach, "none")])
-    return chart.svg
+def _ticks(edges: Array) -> tuple[range, list[str]]:
+    first, last = math.ceil(edges[0]), math.floor(edges[-1])
+    octaves = range(first, last + 1, 1 + (last - first) // 10)
+    return octaves, [f"{2.0**octave:g}" for octave in octaves]
 
 
-def _outline(anchors: Array, thr: float) -> list[list[tuple[float, float]]]:
-    """The edge of the union of the anchors' reaches: each side, less what other reaches cover."""
-    sizes = np.unique(anchors, axis=0)
-    reaches = np.stack([sizes / thr, sizes * thr], axis=2).tolist()
-    lines = []
-    for reach in reaches:
-        for axis in (0, 1):
-            for edge in reach[axis]:
-                start, end = reach[1 - axis]
-                covers = sorted(other[1 - axis] for other in reaches if other[axis][0] < edge < other[axis][1])
-                for low, high in [*covers, (end, end)]:
-                    if start < (stop := min(low, end)):
-                        lines.append([(at, edge) if axis else (edge, at) for at in (start, stop)])
-                    start = max(start, high)
-    return lines
+def _density(sizes: _Sizes, findings: Findings, plan: Plan, figure: Figure) -> None:
+    axes = plot_area(figure, 4.7, "width in input pixels", "height in input pixels", key_rows=2)
+    low, high = sizes.edges[[0, -1]].tolist()
+    shade = np.log1p(sizes.counts.T) / np.log1p(sizes.counts.max())
+    picture = np.dstack([np.full((*shade.shape, 3), to_rgb(GREY)), np.where(shade > 0, 0.2 + 0.8 * shade, 0)])
+    axes.imshow(picture, origin="lower", extent=(low, high, low, high), interpolation="none", aspect="auto", zorder=1)
+    axes.fill([], [], color=GREY, label="boxes")
+    steps, outlined = np.linspace(low, high, _REACH_STEPS), False
+    for name, found in all_sets(findings).items():
+        reached = _reached(steps, found, plan)
+        if reached.any() and not reached.all():
+            axes.contour(steps, steps, reached, [0.5], colors=COLOURS[name], linestyles=_DASHES[name], linewidths=1.2)
+            outlined = True
+        axes.plot(*sizes.anchors[name].T, _MARKERS[name], color=COLOURS[name], label=f"{name} anchors")
+    if outlined:
+        axes.plot([], [], color=GREY, linewidth=1.2, label="edge of reach")
+    axes.set_xticks(*_ticks(sizes.edges))
+    axes.set_yticks(*_ticks(sizes.edges))
+    add_key(figure, columns=3)
 
 
-def _levels(findings: Findings, plan: Plan) -> Element:
-    fitted, current = findings.fitted.anchors, plan.detector.current
-    takes = plan.detector.takes(len(fitted))
-    strides = fitted.strides if takes else (0,)
-    columns = min(len(strides), 2)
-    rows = -(-len(strides) // columns)
-    width, height = WIDTH / columns, 490 / max(rows, 1)
-    svg = canvas("Anchors to scale with each level's grid", 540)
-    legend(svg, _keys(findings))
-    for level, stride in enumerate(strides):
-        sets = {"fitted": fitted.rows[level]}
-        if takes and current:
-            sets = {"current": current.rows[level], **sets}
-        side = min(width - 16, height - 28)
-        scale = side / (1.1 * max(2 * stride, *(float(sizes.max()) for sizes in sets.values())))
-        x, y = width * (level % columns + 0.5), 50 + height * (level // columns) + 20 + side / 2
-        title = f"stride {stride}" if stride else "all anchors"
-        if takes and not findings.fitted.levels[level].boxes:
-            title += " (no boxes)"
-        svg.append(tag("text", f"{title}, {side / scale:.0f} px across", x=x, y=y - side / 2 - 6, text_anchor="middle"))
-        svg.append(
-            tag("rect", x=x - side / 2, y=y - side / 2, width=side, height=side, fill="#f8f9fb", stroke="#c3cad2")
-        )
-        if stride * scale >= 4:
-            reach = int(side / 2 / (stride * scale) + 0.5)
-            offsets = (np.arange(-reach, reach) + 0.5) * stride * scale
-            grid = "".join(
-                f"M{x + d:.1f} {y - side / 2:.1f}v{side:.1f}M{x - side / 2:.1f} {y + d:.1f}h{side:.1f}" for d in offsets
-            )
-            svg.append(tag("path", d=grid, stroke="#dfe3e8"))
-        for name, sizes in sets.items():
-            style = {"fill": "none", "stroke": _COLOUR[name], "stroke_width": 2 if name == "fitted" else 1}
-            for w, h in (sizes * scale).tolist():
-                svg.append(tag("rect", x=x - w / 2, y=y - h / 2, width=w, height=h, **style))
-    return svg
+def _reached(octaves: Array, found: Assessment, plan: Plan) -> Array:
+    """(heights, widths): whether a box of that size would be learned by a level that is in use."""
+    grid = 2 ** np.stack(np.meshgrid(octaves, octaves), axis=-1).reshape(-1, 2)
+    by_anchor = plan.reach.by_anchor(Splits.of_sizes(grid, plan.training.img_size).fitted, found.anchors)
+    in_use = [level.boxes > 0 for level in found.levels for _ in level.per_anchor]
+    return by_anchor[in_use].any(axis=0).reshape(len(octaves), -1)
 
 
-def _histogram(side: str, axis: int, counts: Array, edges: list[float], findings: Findings) -> Element:
-    top = 1.15 * float(counts.max())
-    across = Axis(f"{side} in input pixels", edges[0], edges[-1], log=True)
-    chart = Chart(f"Box {side}s", across, Axis("boxes", 0, top))
-    bars = (chart.box(edges[i], 0, edges[i + 1], count) for i, count in enumerate(counts.tolist()) if count)
-    chart.add("path", d="".join(bars), fill=_GREYS[2])
-    for name, found in findings.sets.items():
-        chart.dots(
-            [(size[axis], top * (0.93 if name == "fitted" else 0.99)) for size in found.anchors.sizes], _COLOUR[name]
-        )
-    legend(chart.svg, _keys(findings))
-    return chart.svg
+def _histogram(sizes: _Sizes, axis: int, figure: Figure) -> None:
+    axes = plot_area(figure, 2.9, f"{('width', 'height')[axis]} in input pixels", "boxes", key_rows=2)
+    counts = sizes.counts.sum(axis=1 - axis)
+    axes.stairs(counts, sizes.edges, fill=True, color=GREY, alpha=0.7, label="boxes")
+    for row, (name, anchors) in enumerate(sizes.anchors.items()):
+        heights = np.full(len(anchors), counts.max() * (1.08 + 0.09 * row))
+        axes.plot(anchors[:, axis], heights, _MARKERS[name], color=COLOURS[name], ms=5, label=f"{name} anchors")
+    axes.set_xticks(*_ticks(sizes.edges))
+    axes.yaxis.set_major_locator(MaxNLocator(4, integer=True))
+    add_key(figure, columns=2)
 
 
-def _curve(findings: Findings, plan: Plan) -> Element:
-    label = "mean IoU" if plan.task.objective == "iou" else "fitness"
-    ends = [generation for generation, _ in findings.curve[1:]] + [max(findings.generations, 1)]
-    steps = [
-        (float(at), value) for (start, value), end in zip(findings.curve, ends, strict=True) for at in (start, end)
-    ]
-    bound = [findings.ceiling] if findings.ceiling and label == "fitness" else []
-    up = Axis.around(label, [value for _, value in steps] + bound, 0.005)
-    chart = Chart(f"The search: {label} of the boxes fitted on", Axis("generation", 0, ends[-1]), up)
-    chart.line(steps, _COLOUR["fitted"])
-    for value in bound:
-        chart.line([(0, value), (ends[-1], value)], _GREYS[4], dashed=True)
-    legend(chart.svg, [("best so far", _COLOUR["fitted"]), *[("proven ceiling", _GREYS[4])] * len(bound)])
-    return chart.svg
+def _curve(findings: Findings, plan: Plan, figure: Figure) -> None:
+    by_iou = plan.task.objective == "iou"
+    axes = plot_area(figure, 2.9, "generation", f"{'mean IoU' if by_iou else 'fitness'}, up to 1")
+    generations, values = zip(*findings.curve, (max(findings.generations, 1), findings.curve[-1][1]), strict=True)
+    axes.step(generations, values, where="post", color=COLOURS["fitted"], label="best so far")
+    if findings.ceiling and not by_iou:
+        axes.axhline(findings.ceiling, color=GREY, linestyle="dashed", label="proven ceiling")
+    axes.xaxis.set_major_locator(MaxNLocator(5, integer=True))
+    axes.yaxis.set_major_locator(MaxNLocator(4))
+    add_key(figure, columns=2)

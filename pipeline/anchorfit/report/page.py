@@ -1,58 +1,76 @@
 """report.html: one run on one self-contained page."""
 
-from xml.etree.ElementTree import Element
-
 from anchorfit.core.boxes import Data
-from anchorfit.core.geometry import Array
+from anchorfit.core.text import counted, listed, strides_text
 from anchorfit.evaluate.findings import Findings
+from anchorfit.evaluate.levels import THIN_CELLS
 from anchorfit.plan import Plan
 from anchorfit.report import advice, sentences
-from anchorfit.report.markup import page, table, tag
-from anchorfit.report.tables import REJECTED_HEADER, Rows, class_table, level_table, score_table, unmatched_table
+from anchorfit.report.crops import Cropper
+from anchorfit.report.html import render
+from anchorfit.report.listings import listings, rejected_entries, scored_splits
+from anchorfit.report.tables import all_sets, class_overview, level_table, score_table, worst_first
 
-_MOST_ROWS, _MOST_CLASSES = 25, 100
+_MOST_CLASSES = 12
 
 
-def run_page(data: Data, wh: Array, findings: Findings, plan: Plan, figures: dict[str, Element], anchors: str) -> bytes:
-    boxes, verdict = data.boxes, findings.verdict
-    title = "Replace the anchors" if verdict.word == "replace" else "Keep the current anchors"
-    classes = class_table(boxes, findings)
-    classes[0] = [str(name).replace("_", " ") for name in classes[0]]
-    body = [
-        tag("header", tag("h1", title), tag("p", verdict.reason), *_lines(sentences.alarm(boxes)), class_=verdict.word),
-        *_lines(advice.on_levels(data, findings, plan, None)[:-1]),
-        table(score_table(findings)),
-        tag("p", tag("small", sentences.GLOSSARY)),
-        tag("div", figures["density"], figures["levels"]),
-        tag("h2", "Fitted anchors"),
-        tag("pre", anchors),
-        tag("ul", *(tag("li", note) for note in sentences.notes(data, findings, plan, "fitted"))),
-        tag("h2", "As the trainer sees them"),
-        table(level_table(findings), "text"),
-        tag("h2", "Sizes and search"),
-        tag("div", figures["widths"], figures["heights"], figures["curve"]),
-        *_listing("Classes", classes[: _MOST_CLASSES + 1], len(classes) - 1, "classes.csv", ""),
-        *_listing(
-            "Rejected boxes", [REJECTED_HEADER, *boxes.rejected[:_MOST_ROWS]], len(boxes.rejected), "rejected.csv"
-        ),
+def run_page(data: Data, findings: Findings, plan: Plan, out: str, figures: dict[str, str]) -> bytes:
+    """`out` is the folder that the page will lie in. Without `figures`, no image is opened for crops either."""
+    detector, fitted = plan.detector, findings.fitted.anchors
+    advised, lists, cropper = advice.advised_set(findings), listings(data, findings), Cropper() if figures else None
+    advised_first = sorted(lists, key=lambda listing: listing.anchors != advised)
+    return render(
+        "report.html",
+        dataset=sentences.dataset_name(plan.settings.data),
+        plan=plan,
+        findings=findings,
+        alarm=sentences.alarm(data.boxes),
+        why_levels=advice.why_other_levels(findings, plan),
+        on_levels=advice.on_tailored(data, findings, plan, out),
+        on_training=advice.on_training(data, findings, plan, out),
+        on_input=advice.on_input(data, findings, plan),
+        to_paste=detector.to_paste(fitted) if detector.takes(len(fitted)) else None,
+        unit=sentences.unit_text(plan),
+        why=_why(data, findings, plan),
+        thin_cells=THIN_CELLS,
+        figures=figures,
+        notes=sentences.notes(data, findings, plan, "current" if findings.verdict.word == "keep" else "fitted"),
+        scores=score_table(findings),
+        glossary=sentences.GLOSSARY,
+        levels=level_table(findings),
+        classes=class_overview(data.boxes, findings)[: _MOST_CLASSES + 1],
+        rejected=[(boxes.split, len(boxes.rejected)) for boxes in scored_splits(data)],
+        rejected_entries=list(rejected_entries(data)),
+        listings=lists,
+        entries={listing.file: list(listing.entries(plan, cropper)) for listing in advised_first},
+        advised=advised,
+        data_lines=sentences.data_lines(data, plan),
+        settings=sentences.settings_line(plan),
+    )
+
+
+def _why(data: Data, findings: Findings, plan: Plan) -> list[str]:
+    """What each set of anchors does with the boxes, and the class that fares worst."""
+    lines = []
+    for name, found in all_sets(findings).items():
+        slots = found.overall.slots
+        used = [stride for stride, level in zip(found.anchors.strides, found.levels, strict=True) if level.boxes]
+        line = f"the {name} anchors teach the model {slots.recall:.1%} of the boxes"
+        if used and plan.detector.takes(len(found.anchors)):
+            line += f", on {strides_text(used)}"
+        lines.append(f"{line}; {slots.contested:.1%} have no place of their own in the grid")
+    if len(findings.fitted.classes) > 1:
+        lines.append(_on_the_worst_class(data, findings))
+    return lines
+
+
+def _on_the_worst_class(data: Data, findings: Findings) -> str:
+    first = findings.current or findings.fitted
+    cls = worst_first(first)[0]
+    name, figures = data.boxes.names[cls], first.classes[cls]
+    if figures.slots.recall == 1:
+        return f"every class is matched in full; the worst class, by how closely the anchors fit it, is {name!r}"
+    recalls = [
+        f"{found.classes[cls].slots.recall:.1%} with the {whose} anchors" for whose, found in all_sets(findings).items()
     ]
-    for name, found in findings.sets.items():
-        rows = unmatched_table(boxes, wh, found.worst[:_MOST_ROWS])
-        more = "unmatched.csv" if name == "fitted" else ""
-        body += _listing(f"Boxes that no {name} anchor matches", rows, found.unmatched, more)
-    body += [
-        tag("h2", "Data and settings"),
-        *_lines([*sentences.data_lines(data, plan), sentences.settings_line(plan)]),
-    ]
-    return page(f"anchorfit: {verdict.word}", *body)
-
-
-def _lines(lines: list[str]) -> list[Element]:
-    return [tag("p", line) for line in lines]
-
-
-def _listing(title: str, rows: Rows, total: int, file: str, kind: str = "text") -> list[Element]:
-    parts = [tag("h2", f"{title}: {total:,}"), *[table(rows, kind)] * bool(total)]
-    if total >= len(rows):
-        parts.append(tag("small", f"The first {len(rows) - 1}{f'; {file} has more' * bool(file)}."))
-    return parts
+    return f"the worst class is {name!r}: of its {counted(figures.boxes, 'box')}, the model learns {listed(recalls)}"

@@ -8,7 +8,8 @@ from anchorfit.core.text import counted, printable
 from anchorfit.evaluate.findings import Findings
 from anchorfit.plan import Plan
 from anchorfit.report import advice, sentences
-from anchorfit.report.tables import as_lines, level_rows, score_table, unmatched_table
+from anchorfit.report.listings import box_rows
+from anchorfit.report.tables import as_lines, level_rows, score_table
 
 _INDENT = 10
 _LISTED = 10
@@ -33,11 +34,10 @@ def fit_summary(data: Data, findings: Findings, plan: Plan, out: str) -> str:
 def check_summary(data: Data, findings: Findings, plan: Plan) -> str:
     sections = {"Current": [], "Notes": sentences.notes(data, findings, plan, "current"), "Unmatched": [], "Next": []}
     if findings.current:
-        sections["Current"] = as_lines(level_rows(findings.current, ()), left=(5,))
-        worst = unmatched_table(data.boxes, plan.sizes_of(data.boxes), findings.current.worst[:_LISTED])
+        sections["Current"] = as_lines(level_rows(findings.current, ()))
         sections["Unmatched"] = [
-            f"{Rejected(str(file), str(place), '', '').where}: {cls}, {w}x{h} px"
-            for file, place, cls, w, h in worst[1:]
+            f"{Rejected(file, place, cls, '').where}: {cls}, {width}x{height} px"
+            for file, place, cls, width, height, *_ in box_rows(data.boxes, findings.current.worst[:_LISTED], plan)
         ]
     if findings.verdict.word == "replace":
         sections["Next"] = ["run the same command with `fit` for `check` to get new anchors"]
@@ -57,7 +57,10 @@ def _fitted(findings: Findings, plan: Plan) -> list[str]:
             )
             for stride, row, level in levels
         ]
-        lines = as_lines([*rows], left=(0, 1, 2))
+        lines = as_lines([*rows])
+        if plan.detector.unit != 1:
+            lines.append(f"those are input pixels; the model's file takes {sentences.unit_text(plan)}:")
+            lines += plan.detector.to_paste(anchors).splitlines()
     if findings.generations < plan.task.gen:
         lines.append(f"the search had converged after {findings.generations} of {plan.task.gen} generations")
     return lines

@@ -5,25 +5,36 @@ import io
 from collections.abc import Iterable, Sequence
 from dataclasses import astuple
 
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
 from anchorfit.core.anchors import numeral
 from anchorfit.core.boxes import Boxes
-from anchorfit.core.geometry import Array
 from anchorfit.core.text import printable
 from anchorfit.evaluate.assess import Assessment, Figures
 from anchorfit.evaluate.findings import Findings
-from anchorfit.report.markup import cell_text
 
 Rows = list[Sequence[object]]
-REJECTED_HEADER = ("file", "line_or_id", "class", "reason")
+_NEVER_WRAPPED = 100_000
+
+
+def all_sets(findings: Findings) -> dict[str, Assessment]:
+    """The current, fitted and tailored anchors, as far as there are any."""
+    tailored = findings.tailored and findings.tailored.assessment
+    return findings.sets | ({"tailored": tailored} if tailored else {})
+
+
+def worst_first(found: Assessment) -> list[int]:
+    """The classes, by recall and then by how closely their boxes are fitted."""
+    return sorted(found.classes, key=lambda cls: (found.classes[cls].slots.recall, found.classes[cls].scores.fitness))
 
 
 def score_table(findings: Findings) -> Rows:
     def row(name: str, figures: Figures) -> Sequence[object]:
         return name, *astuple(figures.slots), *astuple(figures.scores)
 
-    sets = dict(findings.sets)
-    if findings.tailored and findings.tailored.assessment:
-        sets["tailored"] = findings.tailored.assessment
+    sets = all_sets(findings)
     rows: Rows = [("anchors", "recall", "positives", "contested", "fitness", "bpr", "aat", "mean IoU")]
     rows += [row(name, found.overall) for name, found in sets.items()]
     rows += [row(f"{name}, on val", found.held_out) for name, found in sets.items() if found.held_out]
@@ -35,10 +46,22 @@ def class_table(boxes: Boxes, findings: Findings) -> Rows:
     """The classes that the current anchors serve worst come first."""
     measures = ("bpr", "fitness", "aat", "mean_iou", "recall", "positives", "contested")
     rows: Rows = [["class", "boxes", *(f"{name}_{measure}" for measure in measures for name in findings.sets)]]
-    first = (findings.current or findings.fitted).classes
-    for cls in sorted(first, key=lambda cls: (first[cls].slots.recall, first[cls].scores.bpr)):
+    first = findings.current or findings.fitted
+    for cls in worst_first(first):
         values = [vars(found.classes[cls].scores) | vars(found.classes[cls].slots) for found in findings.sets.values()]
-        rows.append([boxes.names[cls], first[cls].boxes, *(one[measure] for measure in measures for one in values)])
+        scores = (one[measure] for measure in measures for one in values)
+        rows.append([boxes.names[cls], first.classes[cls].boxes, *scores])
+    return rows
+
+
+def class_overview(boxes: Boxes, findings: Findings) -> Rows:
+    """The columns that fit on a page."""
+    sets, first = all_sets(findings), findings.current or findings.fitted
+    rows: Rows = [["class", "boxes", *(f"{name} {measure}" for measure in ("recall", "contested") for name in sets)]]
+    for cls in worst_first(first):
+        slots = [found.classes[cls].slots for found in sets.values()]
+        scores = [one.recall for one in slots] + [one.contested for one in slots]
+        rows.append([boxes.names[cls], first.classes[cls].boxes, *scores])
     return rows
 
 
@@ -53,16 +76,10 @@ def level_rows(found: Assessment, off: tuple[int, ...]) -> Rows:
 
 def level_table(findings: Findings) -> Rows:
     rows: Rows = []
-    for name, found in findings.sets.items():
+    for name, found in all_sets(findings).items():
         header, *levels = level_rows(found, findings.off if name == "fitted" else ())
         rows += [(name, *level) for level in levels]
     return [("anchors", *header), *rows]
-
-
-def unmatched_table(boxes: Boxes, wh: Array, indexes: list[int]) -> Rows:
-    sizes = wh[indexes].round(2).tolist()
-    rows = [(*boxes.origin(index), numeral(w), numeral(h)) for index, (w, h) in zip(indexes, sizes, strict=True)]
-    return [("file", "line_or_id", "class", "input_width", "input_height"), *rows]
 
 
 def as_csv(rows: Iterable[Sequence[object]]) -> bytes:
@@ -77,14 +94,21 @@ def as_csv(rows: Iterable[Sequence[object]]) -> bytes:
     return text.getvalue().encode(errors="backslashreplace")
 
 
-def as_lines(rows: Rows, left: Sequence[int] = (0,)) -> list[str]:
-    """Aligned columns; those in `left` to the left."""
-    cells = [[printable(cell_text(cell)) for cell in row] for row in rows]
-    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-    return [
-        "  ".join(
-            cell.ljust(width) if i in left else cell.rjust(width)
-            for i, (cell, width) in enumerate(zip(row, widths, strict=True))
-        ).rstrip()
-        for row in cells
-    ]
+def cell_text(cell: object) -> str:
+    if cell is None:
+        return ""
+    if isinstance(cell, float):
+        return f"{cell:.4f}"
+    return f"{cell:,}" if isinstance(cell, int) else printable(str(cell))
+
+
+def as_lines(rows: Rows) -> list[str]:
+    """Aligned columns, those of numbers to the right. No cell is read as rich's markup."""
+    table = Table.grid(padding=(0, 2))
+    for column in zip(*rows, strict=True):
+        table.add_column(justify="right" if any(isinstance(cell, int | float) for cell in column) else "left")
+    for row in rows:
+        table.add_row(*(Text(cell_text(cell)) for cell in row))
+    text = io.StringIO()
+    Console(file=text, width=_NEVER_WRAPPED, height=len(rows), color_system=None, force_jupyter=False).print(table)
+    return [line.rstrip() for line in text.getvalue().splitlines()]

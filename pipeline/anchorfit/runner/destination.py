@@ -30,7 +30,7 @@ class Destination:
     """For the results of one job, or of a sweep's `jobs`, whose input paths start from `home`."""
 
     def __init__(self, jobs: Sequence[Settings], tracker: Tracker, home: str = "") -> None:
-        self._out = jobs[0].out
+        self._out, self._home = jobs[0].out, home
         self._tracker = tracker if jobs[0].tracking == "mlflow" else None
         paths = {getattr(settings, key): key for settings in jobs for key in _INPUT_KEYS}
         self._inputs = {Path(home, os.path.expanduser(path)): key for path, key in paths.items() if path}
@@ -50,6 +50,11 @@ class Destination:
                 continue
             break
         return folder
+
+    @property
+    def for_commands(self) -> str:
+        """The folder as the user will find it, which under `dvc exp run --temp` is not where it is written."""
+        return os.path.abspath(os.path.join(self._home, self.folder))
 
     def check(self, names: Iterable[str], job: str = "") -> None:
         """Refuse now what could not be written later. `job` is the subfolder of a sweep's job."""

@@ -1,6 +1,7 @@
 """What the command and each DVC stage do around their work."""
 
 import gc
+import logging
 import os
 import signal
 import sys
@@ -18,6 +19,8 @@ def as_program(work: Callable[[], int | None]) -> int:
     """The exit status of `work`. Any failure gives 2 and one line, since 1 is the verdict `replace`."""
     gc.set_threshold(200_000)  # the default searches the heavy imports for cycles again and again
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+    os.environ["MPLBACKEND"] = "svg"  # a notebook's backend may not be installed here, which fails the import
+    logging.getLogger("matplotlib").setLevel(logging.ERROR)  # it talks of its font cache
     try:
         if sys.stdout is None:
             raise InputError(_CLOSED)

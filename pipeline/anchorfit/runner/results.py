@@ -1,6 +1,4 @@
-"""The end of every job, whichever front runs it: export, write, log."""
-
-from dataclasses import dataclass
+"""The end of a job that is not part of a sweep, whichever front runs it: write, print, draw, log."""
 
 from anchorfit.core.boxes import Data
 from anchorfit.core.outputs import Files
@@ -8,26 +6,19 @@ from anchorfit.evaluate.findings import Findings
 from anchorfit.plan import Plan
 from anchorfit.report.summary import fit_summary
 from anchorfit.runner.destination import Destination
-from anchorfit.stages.export import export
+from anchorfit.stages.export import drawn_report, export, report_names
 from anchorfit.tracking import record
 from anchorfit.tracking.tracker import Run
 
 
-@dataclass
-class Result:
-    run: Run
-    files: Files
-
-
-def exported(run: Run, data: Data, findings: Findings, plan: Plan) -> Result:
-    """This half touches neither the disk nor MLflow, so a sweep's worker can do it."""
-    files = export(data, findings, plan)
-    return Result(record.finished(run, data, findings, files), files)
-
-
 def finish(run: Run, data: Data, findings: Findings, plan: Plan, destination: Destination) -> Files:
-    """Both halves and the summary, for a job that is not part of a sweep."""
-    result = exported(run, data, findings, plan)
-    destination.deliver(result.run, result.files)
-    print(fit_summary(data, findings, plan, str(destination.folder)), flush=True)
-    return result.files
+    """The verdict and the files that it names come first, since drawing takes as long as all before it."""
+    files = export(data, findings, plan)
+    destination.check([*files, *report_names(data, findings)])
+    destination.write(files)
+    try:
+        print(fit_summary(data, findings, plan, str(destination.folder)), flush=True)
+    finally:  # nobody may be reading
+        files |= drawn_report(data, findings, plan, destination.for_commands)
+        destination.deliver(record.finished(run, data, findings, files), files)
+    return files

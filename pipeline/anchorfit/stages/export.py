@@ -9,31 +9,54 @@ from anchorfit.detectors.exports import current_exports, fitted_exports
 from anchorfit.evaluate.findings import Findings
 from anchorfit.plan import Plan
 from anchorfit.report.advice import TAILORED
-from anchorfit.report.figures import run_figures
-from anchorfit.report.markup import as_bytes
-from anchorfit.report.page import run_page
+from anchorfit.report.listings import BOX_HEADER, box_rows, listings, rejected_table
 from anchorfit.report.sentences import settings_line
-from anchorfit.report.tables import REJECTED_HEADER, as_csv, class_table, unmatched_table
+from anchorfit.report.tables import as_csv, class_table
+
+PAGE = "report.html"
+_PLOTS = ("levels", "density", "widths", "heights", "curve")
 
 
 def export(data: Data, findings: Findings, plan: Plan) -> Files:
+    """The files for programs, which are quick to make."""
     boxes, verdict = data.boxes, findings.verdict
-    wh = plan.sizes_of(boxes)
-    figures = run_figures(wh, findings, plan)
     header = [f"verdict: {verdict.word} ({verdict.reason})", settings_line(plan), "sizes are input pixels"]
     rows = plan.detector.anchors_yaml(findings.fitted.anchors)
-    rejected = boxes.rejected + (data.held_out.rejected if data.held_out else [])
     return {
-        "rejected.csv": as_csv([REJECTED_HEADER, *rejected]),
+        "rejected.csv": as_csv(rejected_table(data)),
         "metrics.json": (json.dumps(findings.metrics(len(boxes)), indent=2) + "\n").encode(),
         "anchors.yaml": _comments([*header, *findings.notes]) + rows.encode(),
         "classes.csv": as_csv(class_table(boxes, findings)),
-        "unmatched.csv": as_csv(unmatched_table(boxes, wh, findings.fitted.worst)),
-        "report.html": run_page(data, wh, findings, plan, figures, rows),
+        "unmatched.csv": as_csv([BOX_HEADER, *box_rows(boxes, findings.fitted.worst, plan)]),
         "plots/curve.csv": as_csv([("generation", "objective"), *findings.curve]),
-        **{f"plots/{name}.svg": as_bytes(figure) for name, figure in figures.items()},
         **_for_trainers(data, findings, plan),
     }
+
+
+def report_names(data: Data, findings: Findings) -> list[str]:
+    """The files that `drawn_report` will make."""
+    lists = [listing.file for listing in listings(data, findings) if listing.total]
+    return [PAGE, *(f"plots/{name}.svg" for name in _PLOTS), *lists]
+
+
+def drawn_report(data: Data, findings: Findings, plan: Plan, out: str) -> Files:
+    """The page with its figures and lists of boxes, for the folder `out`."""
+    from anchorfit.report.figures import run_figures
+    from anchorfit.report.page import run_page
+
+    figures = run_figures(plan.sizes_of(data.boxes), findings, plan)
+    return {
+        PAGE: run_page(data, findings, plan, out, figures),
+        **{f"plots/{name}.svg": figures[name].encode() for name in _PLOTS},
+        **{listing.file: as_csv(listing.table(plan)) for listing in listings(data, findings) if listing.total},
+    }
+
+
+def plain_report(data: Data, findings: Findings, plan: Plan, out: str) -> Files:
+    """The page alone, which needs no Matplotlib."""
+    from anchorfit.report.page import run_page
+
+    return {PAGE: run_page(data, findings, plan, out, {})}
 
 
 def _for_trainers(data: Data, findings: Findings, plan: Plan) -> Files:

@@ -1,0 +1,56 @@
+"""One job of a sweep. It only computes: it is sent its boxes and returns its files.
+
+So workers need no shared disk and no credentials, and the store has one writer.
+"""
+
+from dataclasses import dataclass, field
+
+from anchorfit.core.boxes import Data
+from anchorfit.core.errors import InputError
+from anchorfit.core.outputs import Files
+from anchorfit.evaluate.findings import Findings
+from anchorfit.plan import Plan
+from anchorfit.report.sweep.jobs import Outcome, outcome_of
+from anchorfit.runner.program import explained
+from anchorfit.stages.examine import examine
+from anchorfit.stages.export import drawn_report, export, plain_report
+from anchorfit.stages.filter import filter_boxes
+from anchorfit.tracking import record
+from anchorfit.tracking.tracker import Run
+
+
+@dataclass(frozen=True, kw_only=True)
+class Work:
+    number: int
+    varied: dict[str, str]
+    plan: Plan
+    data: Data | InputError
+    folder: str
+    """In the sweep's folder."""
+    out: str
+    """The same folder's whole path, for the commands in the report."""
+    draw: bool
+
+
+@dataclass(frozen=True)
+class Result:
+    run: Run
+    files: Files = field(default_factory=dict)
+    findings: Findings | None = None
+    outcome: Outcome | None = None
+
+
+def compute(work: Work) -> Result:
+    plan, data = work.plan, work.data
+    run = record.begun(plan, " ".join(f"{key}={value}" for key, value in work.varied.items()))
+    try:
+        if isinstance(data, InputError):
+            raise data
+        splits = filter_boxes(data, plan)
+        findings = examine(splits, plan)
+        report = drawn_report if work.draw else plain_report
+        files = export(data, findings, plan) | report(data, findings, plan, work.out)
+        outcome = outcome_of(data, splits, findings, plan)
+        return Result(record.finished(run, data, findings, files), files, findings, outcome)
+    except Exception as error:  # whatever stops one job must not stop the others
+        return Result(record.failed(run, explained(error)))

@@ -1,0 +1,1 @@
+"""A sweep: its jobs side by side, and the one to take."""

@@ -1,0 +1,133 @@
+"""What a sweep keeps of each job."""
+
+from collections.abc import Container
+from dataclasses import dataclass
+
+import numpy as np
+
+from anchorfit.core.boxes import Data
+from anchorfit.core.geometry import pair
+from anchorfit.core.input_boxes import Splits
+from anchorfit.evaluate.advice import Advice
+from anchorfit.evaluate.assess import Assessment
+from anchorfit.evaluate.findings import Findings
+from anchorfit.evaluate.levels import THIN_CELLS, THIN_SHARE, Thickness
+from anchorfit.plan import Plan
+from anchorfit.report.advice import advised_set
+from anchorfit.report.tables import all_sets
+from anchorfit.search.constrained import CLASS_BOXES
+
+
+@dataclass(frozen=True)
+class Standing:
+    """Of one set of anchors."""
+
+    levels: tuple[int, ...]
+    """The strides that get boxes."""
+    recall: float
+    contested: float
+    fitness: float
+    reached: float
+    """Recall, less the boxes that are too large for the head to predict."""
+    lost_classes: tuple[str, ...]
+    """Those that are mostly out of reach."""
+
+
+@dataclass(frozen=True)
+class Outcome:
+    metrics: dict[str, float | str]
+    sets: dict[str, Standing]
+    use: str
+    """The set that the job advises to train with."""
+    advice: Advice | None
+    thin: float | None
+    """The share of boxes that are too thin for the finest level of the advised model. None for too few boxes."""
+    pixels: float
+    """What the detector looks at per image, on the mean. Its arithmetic grows in step."""
+
+    @property
+    def advised(self) -> Standing:
+        return self.sets[self.use]
+
+    @property
+    def loses_boxes(self) -> bool:
+        """Whether the fitted anchors are turned down, and lose boxes that the current ones match."""
+        return self.metrics["verdict"] == "keep" and self.metrics["lost"] != 0
+
+    @property
+    def too_thin(self) -> bool:
+        return self.thin is not None and self.thin >= THIN_SHARE
+
+
+@dataclass(frozen=True)
+class Job:
+    number: int
+    varied: dict[str, str]
+    """The swept keys, with this job's values."""
+    plan: Plan
+    folder: str
+    outcome: Outcome | None
+    error: str = ""
+    """Why there is no outcome."""
+
+    @property
+    def found(self) -> Outcome:
+        assert self.outcome is not None
+        return self.outcome
+
+    def label(self, without: Container[str] = ()) -> str:
+        return " ".join(f"{key}={value}" for key, value in self.varied.items() if key not in without)
+
+
+def grouped(jobs: list[Job], varying: Container[str]) -> dict[str, list[Job]]:
+    """The jobs that differ in the keys `varying` alone, by the values of the others."""
+    groups: dict[str, list[Job]] = {}
+    for job in jobs:
+        groups.setdefault(job.label(without=varying), []).append(job)
+    return groups
+
+
+def outcome_of(data: Data, splits: Splits, findings: Findings, plan: Plan) -> Outcome:
+    return Outcome(
+        metrics=findings.metrics(len(data.boxes)),
+        sets={name: _standing(found, data.boxes.names) for name, found in all_sets(findings).items()},
+        use=advised_set(findings),
+        advice=findings.advice,
+        thin=_thin(splits, findings, plan),
+        pixels=_pixels(data, plan),
+    )
+
+
+def _standing(found: Assessment, names: list[str]) -> Standing:
+    overall = found.overall
+    return Standing(
+        levels=tuple(stride for stride, level in zip(found.anchors.strides, found.levels, strict=True) if level.boxes),
+        recall=overall.slots.recall,
+        contested=overall.slots.contested,
+        fitness=overall.scores.fitness,
+        reached=overall.reached / overall.boxes,
+        lost_classes=tuple(
+            names[cls] for cls, of in found.classes.items() if of.boxes >= CLASS_BOXES and 2 * of.reached < of.boxes
+        ),
+    )
+
+
+def _thin(splits: Splits, findings: Findings, plan: Plan) -> float | None:
+    if (advice := findings.advice) is None:
+        return None
+    if advised_set(findings) != "tailored":
+        return advice.thin
+    return float(Thickness(splits, plan.detector.scales).thinner_than(THIN_CELLS * advice.strides[0])[0])
+
+
+def _pixels(data: Data, plan: Plan) -> float:
+    """Tiles are counted without overlap."""
+    width, height = plan.training.img_size
+    tile, is_resized = plan.settings.tile, plan.training.resize != "none"
+    if tile is None and is_resized:
+        return width * height
+    image_wh = data.boxes.image_wh[np.unique(data.boxes.image, return_index=True)[1]]
+    if tile is None:
+        return float(image_wh.prod(axis=1).mean())
+    tile_wh = np.array(pair(tile, "tile"))
+    return float(np.ceil(image_wh / tile_wh).prod(axis=1).mean() * (width * height if is_resized else tile_wh.prod()))

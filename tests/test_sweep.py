@@ -1,0 +1,112 @@
+"""A sweep ends in one job to take."""
+
+import sys
+from pathlib import Path
+from urllib.parse import unquote
+
+import lxml.html
+import numpy as np
+import pytest
+
+from anchorfit.report.tables import as_lines
+from support import PAN_YAML, cloud, contents, images_of, put, shell, table, write_coco, written
+
+
+def swept(cli, *words, status=0):
+    """What was printed, the rows of sweep.csv, and those that are recommended."""
+    result, out, _ = cli("fit", "-m", *words, "out=out")
+    assert result == status
+    jobs = table("out/sweep.csv")
+    return out, jobs, [job for job in jobs if job["recommended"] == "1"]
+
+
+def test_the_models_own_k_is_taken_although_more_anchors_fit_closer(cli):
+    write_coco("d", images_of(cloud(300, centre=4.2, spread=0.4) * [3, 0.3]))
+    out, jobs, [best] = swept(cli, "d", "k=5,12,9", "thr=5,4", "objective=ratio")
+    assert ",".join(best).startswith("job,k,thr,fitness,bpr,aat,mean_iou,fitness_thr4,bpr_thr4,verdict,")
+    assert (best["k"], best["thr"]) == ("9", "4")
+    assert float(jobs[3]["fitness"]) > float(best["fitness"])
+    for words in ("take job 5: k=9 thr=4", "cannot take k=5", "thr: labels cannot settle it", "\ncurrent  9"):
+        assert words in out
+    assert {path.parts[1] for path in Path("out").glob("*/plots/*.svg")} == {best["folder"]}
+    drawn = contents(f"out/{best['folder']}")
+    cli("fit", "d", "k=9", "objective=ratio", "out=one")
+    assert (written("one"), contents("one").keys()) == (written(f"out/{best['folder']}"), drawn.keys())
+
+
+def test_a_k_that_misses_boxes_is_passed_over(cli):
+    shapes = [[4, 4], [100, 4], [4, 100], [100, 100]]
+    write_coco("d", images_of(np.vstack([cloud(50, seed, 0.8, 0.02) / 2 * wh for seed, wh in enumerate(shapes)])))
+    out, jobs, [best] = swept(cli, "d", "k=3,6,12", "objective=ratio")
+    assert (float(jobs[0]["recall"]) < 0.98, best["k"]) == (True, "6")
+    assert "at k=3 they miss min_bpr" in out
+
+
+def test_no_job_is_taken_when_the_model_takes_no_k(cli):
+    out, _, best = swept(cli, "k=4,5", "gen=0")
+    assert (best, "take no job" in out) == ([], True)
+
+
+@pytest.mark.parametrize(
+    ("model", "sizes", "size", "use"),
+    [
+        ("yolov5", "2560,320,640,1280", "1280", "fitted"),
+        ("m.yaml", "2560,320,640,1280", "640", "tailored"),
+        ("yolov5", "320,640", "640", "fitted"),
+    ],
+)
+def test_the_cheapest_input_that_is_large_enough_is_taken(cli, model, sizes, size, use):
+    """Boxes of 10 px at 640 are thick enough for stride 4, and at 1280 for stride 8."""
+    write_coco("d", images_of(np.random.default_rng(0).uniform([10, 10], [60, 11], (400, 2))))
+    put("m.yaml", PAN_YAML)
+    out, _, [best] = swept(cli, "d", f"model={model}", f"img_size={sizes}", "gen=10")
+    assert (best["img_size"], best["train_with"], float(best["cost"])) == (size, use, (int(size) / 320) ** 2)
+    assert ("the input is too small\n  img_size: at every size" in out) == (sizes == "320,640")
+
+
+def test_tiles_cost_by_their_number(cli):
+    write_coco("d", images_of(cloud(200, centre=1.9, spread=0.1)))
+    _, jobs, [best] = swept(cli, "d", "tile=null,160,80", "gen=0")
+    assert ([float(job["cost"]) for job in jobs], best["tile"]) == ([1, 16, 64], "160")
+
+
+def test_the_page_names_links_and_explains(cli):
+    names = ["<b>$x^{$ [red]", "b"]
+    for name in names:
+        write_coco(name, images_of(cloud(150)))
+    out, _, best = swept(cli, f"data={','.join(names)}", "k=6,900", "gen=0,5", "--draw-all", status=2)
+    page = lxml.html.parse("out/sweep.html")
+    assert [job["data"] for job in best] == names
+    assert f"{names[0]}, b · yolov5" in page.xpath("string(//header)")
+    assert page.xpath("string(//tbody)").count("FAILED: 150 boxes are too few for k=900") == 4
+    assert (len(page.xpath("//tr[@class='baseline']")), len(page.xpath("//svg"))) == (2, 2)
+    links = set(map(unquote, page.xpath("//tbody//a/@href")))
+    assert (len(links), all(Path("out", link).is_file() for link in links)) == (8, True)
+    assert len(list(Path("out").glob("*/plots/density.svg"))) == 4
+    assert f"for data={names[0]}, take job" in out
+
+
+def test_a_terminal_table_reads_no_markup():
+    assert as_lines([("a", "n"), ("[red]:smile:\x1b", 1200)]) == ["a                     n", r"[red]:smile:\x1b  1,200"]
+
+
+@pytest.mark.parametrize(("words", "jobs"), [("sweep=grid k=9 gen=0", 3), ("sweep=methods", 18), ("sweep=sizes", 6)])
+def test_named_sweeps(cli, words, jobs):
+    assert cli("fit", *words.split(), "out=out")[0] == 0
+    assert len(table("out/sweep.csv")) == jobs
+
+
+def test_a_sweep_opens_its_labels_once(cli):
+    write_coco("d", images_of(cloud(60)))
+    opened = []
+    sys.addaudithook(lambda event, args: event == "open" and str(args[0]).endswith("labels.json") and opened.append(1))
+    cli("fit", "d")
+    once = len(opened)
+    cli("fit", "d", "-m", "k=3,6", "img_size=320,640")
+    assert len(opened) == 2 * once > 0
+
+
+def test_joblib_gives_the_same_files(cli):
+    cli("fit", "-m", "k=6,9", "out=serial")
+    shell("anchorfit", "fit", "-m", "k=6,9", "out=parallel", "hydra/launcher=joblib", "tracking=none")
+    assert written("serial/1_k=9") == written("parallel/1_k=9")
