@@ -72,7 +72,7 @@ def test_check(cli):
         ("fit k=2.5", "whole number"),
         ("fit thr=1", "above 1"),
         ("fit thr=nan", "above 1"),
-        ("fit thr=null", "thr=null"),
+        ("fit gen=null", "gen=null"),
         ("fit img_size=640x480", "[640,384]"),
         ("fit k=6,9", "add -m"),
         ("fit -m k=0,6", "k=0"),
