@@ -303,6 +303,12 @@ def test_anchors_that_are_kept_are_those_that_the_command_trains_with(cli):
     assert "as anchors= gave them" in decoder("out/exports/current")[1]
 
 
+def test_anchors_given_in_cells_are_no_reason_to_replace(cli):
+    write_yolo("d", images_of(SUITED))
+    status, out, _ = cli("check", "d", f"anchors={(LEARNED / STRIDES[:, None, None]).tolist()}", "gen=0")
+    assert (status, "anchors= is in grid cells" in out) == (0, True)
+
+
 def test_given_anchors_keep_darknets_masks():
     detector = load_detector("yolov4-tiny", anchors=list(range(10, 130, 10)))
     assert [row[0].tolist() for row in detector.current.rows] == [[30, 40], [70, 80]]

@@ -55,7 +55,7 @@ def make_plan(settings: Settings, detector: Detector) -> Plan:
     )
     img_size = width if width == height else [width, height]
     resolved = replace(settings, k=k, img_size=img_size, resize=resize, objective=task.objective, thr=thr)
-    notes = []
+    notes = list(detector.oddities)
     if settings.img_size is None and detector.size_note:
         notes.append(detector.size_note)
     if size != asked:

@@ -93,6 +93,8 @@ class Detector(ABC):
     """The defaults of these two settings, where the user's files state them."""
     size_note: str = ""
     """Why `img_size` may not be the size that the model trains at."""
+    oddities: tuple[str, ...] = ()
+    """What the user should know of how the model and its anchors were read."""
 
     @classmethod
     @abstractmethod

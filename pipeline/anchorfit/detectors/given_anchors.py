@@ -28,6 +28,9 @@ def with_anchors(detector: Detector, given: list[Any]) -> Detector:
     anchors, in_cells = in_pixels(anchors)
     if anchors.run_backwards and anchors.levels == even_levels(count, strides):
         anchors = Anchors.in_rows(np.array(anchors.rows[::-1]), strides)
-    if anchors == detector.current and not (in_cells or detector.in_cells):
+    if in_cells:
+        note = "anchors= is in grid cells, as a built head holds anchors, so they are taken times their strides"
+        detector = replace(detector, oddities=(*detector.oddities, note))
+    if anchors == detector.current and not detector.in_cells:
         return detector
-    return replace(detector, levels=anchors.levels, count=count, current=anchors, in_cells=in_cells, overridden=True)
+    return replace(detector, levels=anchors.levels, count=count, current=anchors, in_cells=False, overridden=True)

@@ -42,8 +42,6 @@ class Yolov5(Detector):
     row_strides: tuple[int, ...] = ()
     """The strides in the order of the file's rows of anchors."""
     hyp: hyp_file.Hyp | None = None
-    oddities: tuple[str, ...] = ()
-    """What reading a trained model brought to light."""
 
     @classmethod
     def preset(cls, name: str) -> "Yolov5 | None":
@@ -197,7 +195,7 @@ class Yolov5(Detector):
         return {HYP_COPY: self.hyp.mended(training.thr)} if self.hyp and not self.hyp.suits(training.thr) else {}
 
     def notes(self, data: Data, anchors: Anchors) -> list[str]:
-        said = [*self._on_training_again(), *self.oddities]
+        said = self._on_training_again()
         if self.hyp and self.hyp.per_level:
             said.append(
                 f"`anchors` in {os.path.basename(self.hyp.path)} overrides the model's anchors, a patched model's "
