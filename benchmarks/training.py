@@ -44,6 +44,7 @@ CASES = {
     "colonies": Case("train/colonies", 320, 9),
     "blood": Case("labels/voc_bccd", 320, 10),
     "tiny-colonies": Case("train/colonies", 320, 16, across=3),
+    "tiny-blood": Case("labels/voc_bccd", 320, 14, across=4),
     "mixed-blood": Case("labels/voc_bccd", 320, 14, across=5, close_ups=True),
     "receipts-640": Case("train/receipts", 640, 6),
 }

@@ -51,7 +51,13 @@ def test_a_few_large_objects_keep_their_level(kind, side, strides):
         "close-ups": splits_of(np.vstack([tiny, large])),
         "validation": splits_of(tiny, val=(large[:20],)),
     }
-    assert strides_for(splits[kind]) == strides
+    assert strides_for(splits[kind]) == max(strides, (4, 8, 16) if kind == "class" else ())  # as any two classes
+
+
+def test_tiny_objects_of_several_classes_keep_stride_16():
+    splits = splits_of(sized(6), np.arange(2000) % 3)
+    assert strides_for(splits) == strides_for(splits, (4, 8, 16)) == (4, 8, 16)
+    assert findings_for(splits).off == ()
 
 
 @given(st.integers(0, 999), st.floats(0.2, 0.9))

@@ -25,6 +25,8 @@ ENOUGH_BOXES = 100
 """Fewer can miss a kind of object that is 3% of all, and leave about ten boxes to an anchor."""
 _SMALL_OBJECTS = 8
 """Dropping levels paid only where no coarser stride than this had work."""
+_FOR_CLASSES = 16
+"""Tiny objects of several classes give this stride work too: without its wide features, rare classes trained worse."""
 _FULL_NECK = 32
 """A finer branch costs about as much as the neck's way up to this stride, so it is paid for by dropping that."""
 _BINS_PER_OCTAVE, _OCTAVES = 32, (-4, 14)
@@ -85,7 +87,8 @@ class Thickness:
         count = max(int(self._boxes[folds].sum()), 1)
         thin, thick = self._thin[folds].sum(axis=0) / count, self._thick[folds].sum(axis=0) / count
         busy = _last(thick > 1 - THICK_SHARE), _last(thick >= THICK_SHARE)
-        classes = _depending(self._classes[folds].sum(axis=0), CLASS_SHARE)
+        per_class = self._classes[folds].sum(axis=0)
+        classes = _depending(per_class, CLASS_SHARE)
         close_ups = _depending(self._images[folds].sum(axis=0), CLOSE_UP_SHARE)
         by_class, by_images = _last(classes.any(axis=0)), _last(close_ups.any(axis=0))
         dependent = ""
@@ -94,7 +97,10 @@ class Thickness:
             dependent = "the set of images with only large objects"
         if by_class > bulk and by_class >= by_images:
             dependent = f"the class {self._names[int(classes[:, STRIDES.index(by_class)].argmax())]!r}"
-        return Needs(_last(thin < THIN_SHARE), busy, max(by_class, by_images) if dependent else busy[1], dependent)
+        finest = _last(thin < THIN_SHARE)
+        if finest < _SMALL_OBJECTS and not dependent and np.count_nonzero(per_class.sum(axis=1) > 1) > 1:
+            busy = busy[0], max(busy[1], _FOR_CLASSES)
+        return Needs(finest, busy, max(by_class, by_images) if dependent else busy[1], dependent)
 
     def rival(self, model: tuple[int, ...]) -> tuple[int, ...] | None:
         """Other levels that random two-thirds of the images get often enough to make this a borderline case."""
