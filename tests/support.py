@@ -291,10 +291,11 @@ def rows_of(assignment):
 
 
 def findings_for(splits, current=None, **settings):
-    """What `check` finds. `current` is the sizes of the model's anchors, in place of its own."""
+    """What `check` finds. `current` is the model's anchors, or just their sizes, in place of its own."""
     detector = load_detector(settings.get("model", "yolov5"))
     if current is not None:
-        detector = replace(detector, current=Anchors.of(current, detector.levels))
+        anchors = current if isinstance(current, Anchors) else Anchors.of(current, detector.levels)
+        detector = replace(detector, current=anchors, levels=anchors.levels, count=len(anchors))
     return examine(splits, make_plan(Settings(**settings), detector))
 
 

@@ -15,6 +15,11 @@ seeds = st.integers(0, 10_000)
 def mix(seed):
     """Many tiny objects, and a few rare classes of any size and shape, some of them in validation only."""
     rng = np.random.default_rng(seed)
+    if seed % 3 == 0:  # no large class, but a long tail of odd shapes
+        wh = cloud(2000, seed, rng.uniform(1.2, 3), rng.uniform(0.2, 1)) * np.exp(
+            rng.normal(0, rng.random() / 2, (2000, 2))
+        )
+        return splits_of(wh.clip(0.3, 640), rng.integers(0, 1 + seed % 2, 2000))
     parts = [(cloud(rng.integers(150, 3000), seed, rng.uniform(1.5, 3.2), rng.uniform(0.2, 0.7)), 0)]
     for cls in range(1, rng.integers(2, 6)):
         shape = np.exp(rng.normal(0, 0.5)) ** np.array([1, -1])
@@ -59,8 +64,11 @@ def test_nothing_within_reach_is_lost(seed, model, gen):
 @given(seeds, seeds, st.sampled_from(["yolov5", "yolov5-p2", "yolov5-p6", "yolov4-tiny", "yolov3"]))
 def test_fitted_anchors_are_kept_whatever_the_seed(seed, other_seed, model):
     splits = mix(seed)
-    fitted = findings_for(splits, model=model, seed=seed).fitted.anchors
-    assert findings_for(splits, fitted.wh, model=model, seed=other_seed).verdict.word == "keep"
+    found = findings_for(splits, model=model, seed=seed)
+    assert findings_for(splits, found.fitted.anchors, model=model, seed=other_seed).verdict.word == "keep"
+    if found.tailored and found.tailored.assessment:
+        again = findings_for(splits, found.tailored.assessment.anchors, model=model, seed=other_seed, img_size=640)
+        assert (again.verdict.word, again.tailored) == ("keep", None)
 
 
 def crowds_and_close_ups(side=200):

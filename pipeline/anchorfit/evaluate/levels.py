@@ -23,8 +23,8 @@ CLOSE_UP_SHARE = 0.05
 """So does this share of a split's images, if all their boxes are. It is the share of a class that may be lost."""
 ENOUGH_BOXES = 100
 """Fewer can miss a kind of object that is 3% of all, and leave about ten boxes to an anchor."""
-_SMALL_OBJECTS = 8
-"""Dropping levels paid only where no coarser stride than this had work."""
+SMALL_OBJECTS = 8
+"""Dropping levels paid only where no coarser stride than this had work. The level of this stride always stays."""
 _FOR_CLASSES = 16
 """Tiny objects of several classes give this stride work too: without its wide features, rare classes trained worse."""
 _FULL_NECK = 32
@@ -46,12 +46,12 @@ class Needs:
 
     @property
     def small_objects(self) -> bool:
-        return self.busy[1] <= _SMALL_OBJECTS
+        return self.busy[1] <= SMALL_OBJECTS
 
     def strides_for(self, model: tuple[int, ...]) -> tuple[int, ...]:
         """The levels that a model with the strides `model` should have. Its finest, which is pretrained, stays."""
         finer = tuple(stride for stride in STRIDES if self.finest <= stride < model[0])
-        own = tuple(stride for stride in model if stride <= max(self.coarsest, model[0]))
+        own = tuple(stride for stride in model if stride <= max(self.coarsest, model[0], SMALL_OBJECTS))
         coarser = tuple(stride for stride in STRIDES if model[-1] < stride <= min(self.coarsest, _FULL_NECK))
         if own == model and (*own, *coarser)[-1] >= _FULL_NECK:
             finer = ()
@@ -92,13 +92,13 @@ class Thickness:
         close_ups = _depending(self._images[folds].sum(axis=0), CLOSE_UP_SHARE)
         by_class, by_images = _last(classes.any(axis=0)), _last(close_ups.any(axis=0))
         dependent = ""
-        bulk = max(busy[1], _SMALL_OBJECTS)
+        bulk = max(busy[1], SMALL_OBJECTS)
         if by_images > bulk:
             dependent = "the set of images with only large objects"
         if by_class > bulk and by_class >= by_images:
             dependent = f"the class {self._names[int(classes[:, STRIDES.index(by_class)].argmax())]!r}"
         finest = _last(thin < THIN_SHARE)
-        if finest < _SMALL_OBJECTS and not dependent and np.count_nonzero(per_class.sum(axis=1) > 1) > 1:
+        if finest < SMALL_OBJECTS and not dependent and np.count_nonzero(per_class.sum(axis=1) > 1) > 1:
             busy = busy[0], max(busy[1], _FOR_CLASSES)
         return Needs(finest, busy, max(by_class, by_images) if dependent else busy[1], dependent)
 

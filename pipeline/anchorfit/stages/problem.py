@@ -9,7 +9,7 @@ from anchorfit.core.anchors import Anchors
 from anchorfit.core.geometry import MIN_SIDE, fittable
 from anchorfit.core.input_boxes import Splits
 from anchorfit.evaluate.advice import Advice, advise
-from anchorfit.evaluate.levels import ENOUGH_BOXES, Thickness
+from anchorfit.evaluate.levels import ENOUGH_BOXES, SMALL_OBJECTS, Thickness
 from anchorfit.plan import Plan
 from anchorfit.search.constrained import CLASS_BOXES, Floor
 from anchorfit.search.guard import Guard
@@ -66,7 +66,7 @@ class Problem:
         needs, busy = self.thickness.needs(), self._busy(strides)
         layout = partial(by_level, strides, task.k // len(strides), self.reference, arrange)
         layouts = [layout(busy), layout(strides)] if busy != strides else [layout(strides)]
-        off = tuple(stride for stride in strides if stride > max(needs.coarsest, busy[-1]))
+        off = tuple(stride for stride in strides if stride > max(needs.coarsest, busy[-1], SMALL_OBJECTS))
         if off and needs.small_objects and len(self.splits.fitted) >= ENOUGH_BOXES:
             layouts.insert(0, layout(busy, off, out_of_reach(self.splits, task.thr)))
         return [one for one in layouts if one.count >= (self.search.distinct or 0)]

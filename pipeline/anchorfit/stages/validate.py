@@ -67,7 +67,8 @@ def _tailored(
         if detector.objective == "levels":  # no anchors were found for those levels that lose nothing
             return None
         return TailoredHead(None, None, "anchorfit edits the layers of YOLOv5 and YOLOv7 model files only")
+    assessment = judged(anchors)
     try:
-        return TailoredHead(judged(anchors), detector.tailor(anchors, plan.training, classes), "")
+        return TailoredHead(assessment, detector.tailor(anchors, plan.training, classes), "")
     except CannotTailorError as error:
-        return TailoredHead(judged(anchors), None, str(error))
+        return TailoredHead(assessment, None, str(error))
