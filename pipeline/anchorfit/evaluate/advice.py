@@ -27,7 +27,6 @@ class Advice:
     """In a borderline case, the levels that it borders on."""
     dependent: str
     """A class, or close-ups, for which a coarse level stays."""
-    coarsest: int
     thin: float
     """The share of the boxes that are too thin for the model's finest level."""
     larger: int | None
@@ -43,8 +42,7 @@ def advise(splits: Splits, thickness: Thickness, model: tuple[int, ...], side: i
     return Advice(
         strides=strides,
         rival=thickness.rival(model),
-        dependent=needs.dependent,
-        coarsest=needs.coarsest,
+        dependent=needs.dependent if needs.busy[1] < strides[-1] else "",
         thin=float(thickness.thinner_than(THIN_CELLS * model[0])[0]),
         larger=_larger(thickness, max(strides[0], STRIDES[0]), side),
         smaller=_smaller(splits, model, side) if needs.finest > model[0] else None,
