@@ -19,9 +19,9 @@ data = peer.yolov5('utils.dataloaders').LoadImagesAndLabels('{}/images/train')
 """
 FIT = "a.kmean_anchors(data, verbose=False)"
 CHECK = """
-import torch, types, anchorfit.detectors.presets as p
+import torch, types, yaml
 stride = torch.tensor([8.0, 16, 32])
-pixels = torch.tensor(p.preset('yolov5').anchors).view(3, 3, 2)
+pixels = torch.tensor(yaml.safe_load(peer.yolov5_file('models/yolov5n.yaml').read_text())['anchors']).view(3, 3, 2)
 head = types.SimpleNamespace(stride=stride, anchors=pixels / stride.view(3, 1, 1))
 a.check_anchors(data, types.SimpleNamespace(model=[head]))"""
 GRID = "[a.kmean_anchors(data, k, 640, t, g, False) for k in (6, 9, 12) for t in (3, 4, 5) for g in (0, 100, 1000)]"
