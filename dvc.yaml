@@ -72,8 +72,8 @@ stages:
       - params.yaml:  # every key is logged
     outs:
       - .anchorfit/out: {persist: true}  # so DVC never takes it from the run cache, which would leave out/ behind
-metrics:
-  - .anchorfit/out/metrics.json
+    metrics:
+      - .anchorfit/metrics.json: {cache: false}
 plots:
   - .anchorfit/out/plots/density.svg
   - .anchorfit/out/plots/levels.svg

@@ -2,4 +2,5 @@
 
 import anchorfit
 
-anchorfit.run_stage("validate")
+if __name__ == "__main__":
+    anchorfit.run_stage("validate")

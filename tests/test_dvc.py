@@ -90,6 +90,9 @@ def test_dvcs_own_commands_and_queued_experiments():
     assert [run.data.params["k"] for run in runs] == ["9", "12", "3", "6"]
     assert all(client.list_artifacts(run.info.run_id) for run in runs)
     assert "fitness" in shell("dvc", "metrics", "diff")
+    columns = set(shell("dvc", "exp", "show", "--csv").splitlines()[0].split(","))
+    assert {"verdict", "recall", "contested"} <= columns
+    assert len(columns & written()[1].keys()) <= 12
 
     shell("dvc", "exp", "apply", "twelve")
     assert repro() == ["extract"]
@@ -104,12 +107,30 @@ def test_dvcs_own_commands_and_queued_experiments():
 def test_a_users_file_with_an_outputs_name_stops_the_pipeline_before_the_dataset_is_read():
     put("out/metrics.json", '{"mine": 1}')
     shell("anchorfit", "init")
-    set_params(data="nowhere")
+    set_params(data="nowhere", tracking="none")
     commit()
     for command in (["repro"], ["exp", "run"]):
         assert "out/metrics.json is not from anchorfit" in shell("dvc", *command, status=255)
     shell("dvc", "checkout", "--force", "--allow-missing")
     assert contents() == {"metrics.json": b'{"mine": 1}'}
+
+
+def test_a_fresh_clone_is_told_how_to_fetch_its_dataset(tmp_path, monkeypatch):
+    Path("first").mkdir()
+    monkeypatch.chdir("first")
+    write_yolo("data/my set", images_of(cloud(100)))
+    shell("anchorfit", "init")
+    set_params(data="data/my set/data.yaml", gen=0)
+    shell("dvc", "remote", "add", "-d", "store", tmp_path / "remote")
+    shell("dvc", "add", "data/my set")
+    shell("dvc", "push", "data/my set.dvc")
+    commit()
+    shell("git", "clone", ".", "../second")
+    monkeypatch.chdir("../second")
+    assert "run `dvc pull 'data/my set.dvc'`" in shell("dvc", "repro", "--pull", status=255)
+    assert [run.info.status for run in mlflow_runs()[0]] == ["FAILED"]
+    shell("dvc", "pull", "data/my set.dvc")
+    shell("dvc", "repro", "extract")
 
 
 def test_out_follows_the_run_and_keeps_edits():
@@ -151,4 +172,4 @@ def test_a_setting_that_dvc_yaml_does_not_list_still_reruns_its_stage():
 @pytest.mark.parametrize("stage", STAGES)
 def test_a_stage_script_calls_the_public_entry_point_alone(stage):
     code = (ROOT / f"stages/{stage}.py").read_text().split('"""')[2]
-    assert code.split() == ["import", "anchorfit", f'anchorfit.run_stage("{stage}")']
+    assert code.split() == f'import anchorfit if __name__ == "__main__": anchorfit.run_stage("{stage}")'.split()

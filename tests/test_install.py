@@ -20,7 +20,7 @@ def test_install(version, source):
         shell(*UV, "build", "--wheel", "--out-dir", "dist", ROOT)
         [package] = Path("dist").glob("*.whl")
         with zipfile.ZipFile(package) as wheel:
-            assert all(name.startswith("anchorfit") for name in wheel.namelist())
+            assert all(name.startswith(("anchorfit", "hydra_plugins/anchorfit")) for name in wheel.namelist())
     shell(*UV, "venv", "--no-python-downloads", "--python", version, "env")
     shell(*UV, "pip", "install", "--python", "env", package)
     path = f"{Path('env/bin').absolute()}{os.pathsep}{os.environ['PATH']}"

@@ -78,7 +78,7 @@ def test_ray_is_joined_and_never_started(cli, monkeypatch, tmp_path, words, vari
     # Should the refusal break, these fail the test before any node is started or any host is contacted.
     monkeypatch.setattr("ray._private.parameter.RayParams.__init__", tripwire)
     monkeypatch.setattr("ray._private.node.Node.__init__", tripwire)
-    monkeypatch.setattr("anchorfit.cli.launch._launch", tripwire)
+    monkeypatch.setattr("anchorfit.cli.launch._Task.launch", tripwire)
     monkeypatch.setattr("ray._private.services._find_address_from_flag", lambda flag: set())  # other tests' clusters
     for name, value in {"RAY_ADDRESS": variable, "RAY_TMPDIR": tmp_path / "ray", "HOME": tmp_path}.items():
         monkeypatch.setenv(name, str(value))
@@ -108,7 +108,7 @@ def test_the_walk_through_the_mlflow_ui():
         page.get_by_role("button", name="Close", exact=True).first.click()
         page.get_by_role("link", name="anchorfit").first.click()
         page.get_by_role("gridcell", name="sweep k thr gen").get_by_role("button").first.click()
-        expect(page.get_by_role("link", name="k=9 thr=4 gen=1000")).to_be_visible()
+        expect(page.get_by_role("link", name="sample k=9 thr=4 gen=1000")).to_be_visible()
         for row in range(1, 13):
             page.get_by_role("checkbox", name="toggle row selection").nth(row).click()
         picture("mlflow-runs")
@@ -118,7 +118,7 @@ def test_the_walk_through_the_mlflow_ui():
         expect(page.locator(".parcoords .axis-title")).to_have_text(["gen", "k", "thr", "fitness"])
         picture("mlflow-compare")
 
-        [job] = [run for run in runs if run.info.run_name == "k=9 thr=4 gen=1000"]
+        [job] = [run for run in runs if run.info.run_name == "sample k=9 thr=4 gen=1000"]
         page.get_by_role("link", name=job.info.run_id).first.click()
         page.get_by_role("tab", name="Artifacts").click()
         page.get_by_text("anchors.yaml").first.click()

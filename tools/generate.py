@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from anchorfit.core.settings import DECLARED, STAGES, Declaration, keys_of
-from anchorfit.dvc_project.workspace import RESULTS, WORK
+from anchorfit.dvc_project.workspace import KEY_METRICS, RESULTS, WORK
 
 ROOT = Path(__file__).parents[1]
 
@@ -53,8 +53,6 @@ PIPELINE = """\
 # {work}/code is a digest of the anchorfit package, wherever that is installed.
 stages:
 {stages}
-metrics:
-  - {results}/metrics.json
 plots:
   - {results}/plots/density.svg
   - {results}/plots/levels.svg
@@ -96,6 +94,8 @@ def stage(name: str) -> str:
     else:
         lines.append(f"params: [{', '.join(keys_of(name))}]")
     lines += ["outs:", *(f"  - {out}" for out in WRITES[name])]
+    if name == "export":
+        lines += ["metrics:", f"  - {KEY_METRICS}: {{cache: false}}"]
     return "\n    ".join([f"  {name}:", *lines])
 
 

@@ -1,19 +1,20 @@
 """`anchorfit fit` and `anchorfit check`, from the command line's words on."""
 
 import os
-from argparse import Namespace
-from pathlib import Path
+from argparse import ArgumentParser, Namespace
 from typing import NoReturn
 
-from hydra._internal.utils import get_args_parser
 from hydra.types import RunMode
 
+from anchorfit.cli.grid import first_job
 from anchorfit.core.errors import InputError
+from anchorfit.core.settings import Settings
 from anchorfit.evaluate.metrics import backend_named
 from anchorfit.plan import Plan, load_plan
 from anchorfit.report.summary import check_summary
-from anchorfit.runner.config import as_settings, quoted, session
+from anchorfit.runner.config import Conf, as_settings, conf_folder, quoted, session
 from anchorfit.runner.destination import Destination, foreseen_files
+from anchorfit.runner.failures import logging_failure
 from anchorfit.runner.results import finish
 from anchorfit.stages.examine import examine
 from anchorfit.stages.extract import extract, opened
@@ -21,41 +22,61 @@ from anchorfit.stages.filter import filter_boxes
 from anchorfit.tracking import record
 from anchorfit.tracking.tracker import Tracker
 
+_INFO = ("all", "config", "defaults", "defaults-tree", "plugins", "searchpath")
+
+
+class _Parser(ArgumentParser):
+    """Hydra's flags, and --draw-all. Hydra's own parser takes no DATA, and no flag between two keys."""
+
+    def __init__(self) -> None:
+        super().__init__(add_help=False)
+        self.add_argument("overrides", nargs="*")
+        self.add_argument("--draw-all", action="store_true")
+        self.add_argument("--multirun", "-m", action="store_true")
+        self.add_argument("--run", "-r", action="store_true")
+        self.add_argument("--config-path", "-cp", type=os.path.abspath)
+        self.add_argument("--config-name", "-cn", default="config")
+        self.add_argument("--config-dir", "-cd", type=os.path.abspath)
+        self.add_argument("--cfg", "-c", choices=["job", "hydra", "all"])
+        self.add_argument("--package", "-p")
+        self.add_argument("--info", "-i", nargs="?", const="all", choices=_INFO)
+        self.add_argument("--resolve", action="store_true")
+        self.add_argument("--hydra-help", action="store_true")
+        self.add_argument("--shell-completion", "-sc", action="store_true")
+
+    def error(self, message: str) -> NoReturn:
+        raise InputError(f"{message}: settings are written key=value; see anchorfit --help")
+
 
 def run(command: str, words: list[str], tracker: Tracker) -> int:
-    parser = get_args_parser()
-    parser.prog = f"anchorfit {command}"
-    parser.error = _refuse  # type: ignore[method-assign]
-    parser.add_argument("--draw-all", action="store_true", help="Draw the plots of every job of a sweep")
-    args = parser.parse_intermixed_args(words)
+    args = _Parser().parse_intermixed_args(words)
     data, overrides = _data_and_overrides(args)
-    name = args.config_name or "config"
-    with session(data, args.config_path and Path(args.config_path), args.config_dir) as hydra:
-        if args.hydra_help:
-            hydra.hydra_help(name, parser, args)
-        elif args.cfg:
-            hydra.show_cfg(name, overrides, args.cfg, args.package, args.resolve)
-        elif args.info:
-            hydra.show_info(args.info, name, overrides)
-        elif args.shell_completion:
-            hydra.shell_completion(name, overrides)
-        else:
-            mode = RunMode.MULTIRUN if args.multirun else RunMode.RUN
-            config = hydra.compose_config(name, overrides, mode)
-            if not (args.multirun or config.hydra.mode == RunMode.MULTIRUN):
-                plan = load_plan(as_settings(config))
-                backend_named(plan.settings.backend)  # refused before the dataset is read
-                return _check(plan) if command == "check" else _fit(plan, tracker)
-            if command == "check":
-                raise InputError("check gives one verdict: sweep with `anchorfit fit -m`")
-            from anchorfit.cli.launch import run_sweep
+    conf = Conf(args.config_path or str(conf_folder()), args.config_name, args.config_dir)
+    with session(conf, data):
+        if flags := _question(args):
+            conf.run_hydra(lambda config: None, flags, [] if args.hydra_help else overrides)
+            return 0
+        config = conf.compose(first_job(overrides) if args.multirun else overrides)
+        if not (args.multirun or config.hydra.mode == RunMode.MULTIRUN):
+            settings = as_settings(config)
+            return _check(settings) if command == "check" else _fit(settings, tracker)
+        if command == "check":
+            raise InputError("check gives one verdict: sweep with `anchorfit fit -m`")
+        from anchorfit.cli.launch import run_sweep
 
-            return run_sweep(hydra, name, overrides, tracker, args.draw_all)
-    return 0
+        return run_sweep(conf, config, overrides, tracker, args.draw_all)
 
 
-def _refuse(message: str) -> NoReturn:
-    raise InputError(f"{message}: settings are written key=value; see anchorfit --help")
+def _question(args: Namespace) -> list[str]:
+    """The flags that ask Hydra for information in place of a run."""
+    if args.hydra_help:
+        return ["--hydra-help"]
+    if args.cfg:
+        package = [f"--package={args.package}"] if args.package else []
+        return [f"--cfg={args.cfg}", *package, *(["--resolve"] if args.resolve else [])]
+    if args.info:
+        return [f"--info={args.info}"]
+    return ["--shell-completion"] if args.shell_completion else []
 
 
 def _data_and_overrides(args: Namespace) -> tuple[str | None, list[str]]:
@@ -71,17 +92,25 @@ def _data_and_overrides(args: Namespace) -> tuple[str | None, list[str]]:
     return next(iter(paths), None), overrides
 
 
-def _fit(plan: Plan, tracker: Tracker) -> int:
-    destination = Destination([plan.settings], tracker)
-    destination.check(foreseen_files(plan))
-    run = record.begun(plan)
-    with opened(plan.settings) as source:
-        data = extract(source, plan.settings)
-    finish(run, data, examine(filter_boxes(data, plan), plan), plan, destination)
+def _plan(settings: Settings) -> Plan:
+    backend_named(settings.backend)  # refused before the dataset is read
+    return load_plan(settings)
+
+
+def _fit(settings: Settings, tracker: Tracker) -> int:
+    with logging_failure(settings, tracker) as run:
+        plan = _plan(settings)
+        record.planned(run, plan)
+        destination = Destination([plan.settings], tracker)
+        destination.check(foreseen_files(plan))
+        with opened(plan.settings) as source:
+            data = extract(source, plan.settings)
+        finish(run, data, examine(filter_boxes(data, plan), plan), plan, destination)
     return 0
 
 
-def _check(plan: Plan) -> int:
+def _check(settings: Settings) -> int:
+    plan = _plan(settings)
     with opened(plan.settings) as source:
         data = extract(source, plan.settings)
     findings = examine(filter_boxes(data, plan), plan)

@@ -1,11 +1,16 @@
-"""The jobs that a sweep's overrides stand for, all checked before the first one runs."""
+"""What a sweep varies, and the settings of each job that the sweeper asks for."""
 
+import copy
 import math
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import product
+from functools import cache
+from itertools import islice
 
+from hydra.core.config_loader import ConfigLoader
 from hydra.core.override_parser.overrides_parser import OverridesParser
+from hydra.core.override_parser.types import Override, OverrideType
 from omegaconf import DictConfig, OmegaConf
 
 from anchorfit.core.errors import InputError
@@ -18,38 +23,67 @@ _NOT_SWEPT = ("out", "tracking")
 
 @dataclass(frozen=True)
 class Point:
+    number: int
     settings: Settings
     varied: dict[str, str]
-    overrides: list[str]
 
-    def folder(self, number: int, total: int) -> str:
+    def folder(self, digits: int) -> str:
         label = " ".join(f"{key}={value}" for key, value in self.varied.items())
-        name = re.sub(r"[^\w=.]+", "_", f"{number:0{len(str(total - 1))}} {label}")
-        return name.strip("_")[:60]
+        return re.sub(r"[^\w=.]+", "_", f"{self.number:0{digits}} {label}").strip("_")[:60]
 
 
-def expand(config: DictConfig, overrides: list[str]) -> list[Point]:
-    """A named sweep's keys come first, and the command line's take their place."""
-    if not config.hydra.sweeper._target_.endswith("BasicSweeper"):
-        raise InputError("only Hydra's basic sweeper is supported: list the values, as in k=6,9,12")
-    named = [f"{key}={values}" for key, values in (config.hydra.sweeper.params or {}).items()]
-    parser = OverridesParser.create()
-    axes: dict[str, list[str]] = {}
-    for override in parser.parse_overrides(named + overrides):
-        key = override.key_or_group
+@cache
+def _parsed(line: str) -> Override:
+    return OverridesParser.create().parse_overrides([line])[0]
+
+
+def first_job(overrides: list[str]) -> list[str]:
+    """The overrides with one value each, so that they can be composed."""
+    lines = []
+    for line in overrides:
+        override = _parsed(line)
         if not override.is_sweep_override():
-            axes.pop(key, None)
-        elif key not in KEYS or key in _NOT_SWEPT or not override.is_discrete_sweep():
-            raise InputError(f"{override.input_line} cannot be swept: list a setting's values, as in k=6,9,12")
+            lines.append(line)
+        elif override.is_discrete_sweep():
+            lines += [f"{override.get_key_element()}={text}" for text in islice(override.sweep_string_iterator(), 1)]
+    return lines
+
+
+def is_basic(config: DictConfig) -> bool:
+    return config.hydra.sweeper._target_.endswith(".BasicSweeper")
+
+
+class Grid:
+    """`config` is composed of the `first_job` of `overrides`."""
+
+    def __init__(self, config: DictConfig, overrides: list[str]) -> None:
+        self._config, self._scratch = config, copy.deepcopy(config)
+        named = [f"{key}={values}" for key, values in (config.hydra.sweeper.get("params") or {}).items()]
+        latest = {override.key_or_group: override for override in map(_parsed, named + overrides)}
+        self._fixed = {line for line in overrides if not _parsed(line).is_sweep_override()}
+        self.swept: dict[str, str] = {}
+        """Each key's values. A named sweep's keys come first, and the command line's take their place."""
+        counts = []
+        for key, override in latest.items():
+            if not override.is_sweep_override():
+                continue
+            if key in _NOT_SWEPT or (is_basic(config) and not override.is_discrete_sweep()):
+                raise InputError(f"{override.input_line} cannot be swept: list a setting's values, as in k=6,9,12")
+            values = [*islice(override.sweep_string_iterator(), MOST_JOBS + 1)] if is_basic(config) else None
+            self.swept[key] = str(override.input_line).partition("=")[2] if values is None else ",".join(values)
+            counts.append(1 if values is None else len(values))
+        if not 0 < math.prod(counts) <= MOST_JOBS:
+            raise InputError(f"a sweep must have 1 to {MOST_JOBS:,} jobs")
+
+    def point(self, number: int, lines: Sequence[str], loader: ConfigLoader) -> Point:
+        """Composing takes as long as a job, so it is done only for overrides that are more than a setting's value."""
+        overrides = [_parsed(line) for line in lines if line not in self._fixed or _parsed(line).key_or_group in KEYS]
+        if all(each.key_or_group in KEYS and each.type == OverrideType.CHANGE for each in overrides):
+            config = self._scratch
+            for each in overrides:
+                OmegaConf.update(config, each.key_or_group, each.value(), merge=False)
         else:
-            axes[key] = [text for text, _ in zip(override.sweep_string_iterator(), range(MOST_JOBS + 1), strict=False)]
-    if not 0 < math.prod(map(len, axes.values())) <= MOST_JOBS:
-        raise InputError(f"a sweep must have 1 to {MOST_JOBS:,} jobs")
-    choices = [[parser.parse_override(f"{key}={text}") for text in texts] for key, texts in axes.items()]
-    points = []
-    for chosen in product(*choices):
-        for override in chosen:
-            OmegaConf.update(config, override.key_or_group, override.value(), merge=False)
-        varied = {key: str(config[key]).replace(", ", ",") for key in axes}
-        points.append(Point(as_settings(config), varied, [str(override.input_line) for override in chosen]))
-    return points
+            config = loader.load_sweep_config(self._config, list(lines))
+        given = {each.key_or_group: each.value() for each in overrides}
+        varied = {key: str(config[key] if key in KEYS else given[key]).replace(", ", ",") for key in self.swept}
+        return Point(number, as_settings(config), varied)

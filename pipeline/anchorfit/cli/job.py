@@ -10,13 +10,14 @@ from anchorfit.core.errors import InputError
 from anchorfit.core.outputs import Files
 from anchorfit.evaluate.findings import Findings
 from anchorfit.plan import Plan
+from anchorfit.report.place import Place
 from anchorfit.report.sweep.jobs import Outcome, outcome_of
 from anchorfit.runner.program import explained
 from anchorfit.stages.examine import examine
 from anchorfit.stages.export import drawn_report, export, plain_report
 from anchorfit.stages.filter import filter_boxes
 from anchorfit.tracking import record
-from anchorfit.tracking.tracker import Run
+from anchorfit.tracking.run import Run
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -27,8 +28,7 @@ class Work:
     data: Data | InputError
     folder: str
     """In the sweep's folder."""
-    out: str
-    """The same folder's whole path, for the commands in the report."""
+    place: Place
     draw: bool
 
 
@@ -42,14 +42,16 @@ class Result:
 
 def compute(work: Work) -> Result:
     plan, data = work.plan, work.data
-    run = record.begun(plan, " ".join(f"{key}={value}" for key, value in work.varied.items()))
+    label = " ".join(f"{key}={value}" for key, value in work.varied.items())
+    run = record.planned(record.begun(plan.settings, work.place.home), plan, label)
     try:
         if isinstance(data, InputError):
             raise data
+        run.datasets = [record.dataset(data, plan.settings, work.place.home)]
         splits = filter_boxes(data, plan)
         findings = examine(splits, plan)
         report = drawn_report if work.draw else plain_report
-        files = export(data, findings, plan) | report(data, findings, plan, work.out)
+        files = export(data, findings, plan) | report(data, findings, plan, work.place)
         outcome = outcome_of(data, splits, findings, plan)
         return Result(record.finished(run, data, findings, files), files, findings, outcome)
     except Exception as error:  # whatever stops one job must not stop the others

@@ -6,6 +6,7 @@ from pathlib import Path
 from anchorfit import __version__
 from anchorfit.core.errors import InputError
 from anchorfit.runner.program import as_program
+from anchorfit.tracking.tracker import Tracker
 
 USAGE = """\
 anchorfit: check, fit and export anchor boxes for YOLOv2 to v7, one-yolov5 and darknet
@@ -38,7 +39,7 @@ keys:
 exit status: 0 done, 1 check says replace, 2 any failure"""
 
 
-def _dispatch(words: list[str]) -> int:
+def _dispatch(words: list[str], tracker: Tracker) -> int:
     if not words or {"-h", "--help"} & set(words):
         print(USAGE)
         return 0 if words else 2
@@ -56,15 +57,12 @@ def _dispatch(words: list[str]) -> int:
             raise InputError("init takes one folder, and no keys or flags")
         print("\n".join(init(Path(*words))))
         return 0
-    from anchorfit.tracking.tracker import Tracker
+    if command == "fit" and "tracking=none" not in words:
+        tracker.start()
+    from anchorfit.cli.commands import run
 
-    with Tracker() as tracker:
-        if command == "fit" and "tracking=none" not in words:
-            tracker.start()
-        from anchorfit.cli.commands import run
-
-        return run(command, words, tracker)
+    return run(command, words, tracker)
 
 
 def main() -> int:
-    return as_program(lambda: _dispatch(sys.argv[1:]))
+    return as_program(lambda tracker: _dispatch(sys.argv[1:], tracker))

@@ -1,18 +1,15 @@
 """`anchorfit fit -m`, in the process that the user started: it prepares the jobs, and keeps their results."""
 
-import os
 import sys
-import time
 from dataclasses import replace
 
-from anchorfit import __version__
 from anchorfit.cli.grid import Point
 from anchorfit.cli.job import Result, Work
 from anchorfit.core.boxes import Data
 from anchorfit.core.errors import InputError
 from anchorfit.core.text import printable
 from anchorfit.evaluate.metrics import backend_named
-from anchorfit.plan import load_plan
+from anchorfit.plan import Plan, load_plan
 from anchorfit.report.advice import next_steps
 from anchorfit.report.sentences import alarm, data_lines
 from anchorfit.report.sweep.jobs import Job
@@ -24,63 +21,63 @@ from anchorfit.runner.program import explained
 from anchorfit.stages.export import drawn_report
 from anchorfit.stages.extract import READING_KEYS, extract, opened
 from anchorfit.tracking import record
-from anchorfit.tracking.tracker import Run, Tracker
+from anchorfit.tracking.run import Dataset, Run
+from anchorfit.tracking.tracker import Tracker
 
 _PAGE, _TABLE = "sweep.html", "sweep.csv"
 _MOST_DRAWN = 12
 
 
 class Sweep:
-    """`points` are the jobs that are known at the start. Nothing is read or written if any of them is refused."""
+    """`points` are the sweeper's first batch, which is all of them for the basic one. `swept` is each key's values."""
 
-    def __init__(self, points: list[Point], tracker: Tracker, draw_all: bool) -> None:
-        self._draw_all, self._first = draw_all, points
-        self._plans = [load_plan(point.settings) for point in points]
-        for backend in {point.settings.backend for point in points}:
-            backend_named(backend)
+    def __init__(self, points: list[Point], swept: dict[str, str], tracker: Tracker, draw_all: bool) -> None:
+        self._swept, self._draw_all, self._digits = swept, draw_all, len(str(len(points) - 1))
         self._destination = Destination([point.settings for point in points], tracker)
         self._destination.check([_PAGE, _TABLE])
-        for number, (point, plan) in enumerate(zip(points, self._plans, strict=True)):
-            self._destination.check(foreseen_files(plan), point.folder(number, len(points)))
         self._datasets: dict[str, Data | InputError] = {}
+        self._inputs: list[Dataset] = []
         self._data_lines: list[str] = []
+        self._parent: Run | None = None
         self._jobs: list[Job] = []
         self._leaders: dict[str, tuple[Job, Work, Result]] = {}
         """The best job so far of each group, with all that it takes to draw it."""
 
-    def begin(self) -> list[Work]:
-        """A dataset that cannot be read fails its own jobs, unless all do."""
-        datasets = [self._read(number) for number in range(len(self._first))]
-        if isinstance(datasets[0], InputError) and all(isinstance(data, InputError) for data in datasets):
+    def prepare(self, points: list[Point]) -> list[Work]:
+        """Nothing is read if a job is refused. A dataset that cannot be read fails its own jobs, unless all do."""
+        plans, destination = [load_plan(point.settings) for point in points], self._destination
+        for point, plan in zip(points, plans, strict=True):
+            backend_named(plan.settings.backend)
+            destination.check(foreseen_files(plan), point.folder(self._digits))
+        datasets = [self._read(plan) for plan in plans]
+        if isinstance(datasets[0], InputError) and not self._inputs:
             raise datasets[0]
-        self._parent = _parent_run(self._first, str(self._destination.folder.absolute()))
-        self._destination.log(self._parent)
-        work = []
-        for number, (point, plan, data) in enumerate(zip(self._first, self._plans, datasets, strict=True)):
-            folder = point.folder(number, len(self._first))
-            out = os.path.join(self._destination.for_commands, folder)
-            work.append(
-                Work(
-                    number=number,
-                    varied=point.varied,
-                    plan=plan,
-                    data=data,
-                    folder=folder,
-                    out=out,
-                    draw=self._draw_all,
-                )
-            )
-        return work
+        if self._parent is None:
+            self._parent = record.of_sweep(self._inputs, self._swept, destination.folder)
+            destination.log(self._parent, "begin_sweep")
+        return [self._work(*each) for each in zip(points, plans, datasets, strict=True)]
 
-    def _read(self, number: int) -> Data | InputError:
+    def _work(self, point: Point, plan: Plan, data: Data | InputError) -> Work:
+        folder = point.folder(self._digits)
+        return Work(
+            number=point.number,
+            varied=point.varied,
+            plan=plan,
+            data=data,
+            folder=folder,
+            place=self._destination.place(folder),
+            draw=self._draw_all,
+        )
+
+    def _read(self, plan: Plan) -> Data | InputError:
         """Each dataset is read once."""
-        plan = self._plans[number]
         key = repr([getattr(plan.settings, key) for key in READING_KEYS])
         if key not in self._datasets:
             try:
                 with opened(plan.settings) as source:
                     self._datasets[key] = data = extract(source, plan.settings)
                 self._data_lines += [*alarm(data.boxes), *data_lines(data, plan)]
+                self._inputs.append(record.dataset(data, plan.settings, self._destination.home))
             except InputError as error:
                 self._datasets[key] = error
         return self._datasets[key]
@@ -88,6 +85,7 @@ class Sweep:
     def keep(self, work: Work, result: Result) -> None:
         if not self._jobs:
             self._destination.write({})  # the earlier results stay until there are new ones
+        assert self._parent is not None
         run = result.run
         run.tags["sweep"] = self._parent.name
         try:
@@ -119,22 +117,18 @@ class Sweep:
     def _write_overview(self, chosen: list[Choice], status: str) -> None:
         from anchorfit.report.sweep.page import sweep_page
 
-        steps = {}
-        for job, work, result in self._leaders.values():
-            assert isinstance(work.data, Data)
-            assert result.findings is not None
-            steps[job.number] = next_steps(work.data, result.findings, work.plan, work.out)
-            if not work.draw:
-                drawn = drawn_report(work.data, result.findings, work.plan, work.out)
-                self._destination.write(result.files | drawn, work.folder)
+        assert self._parent is not None
+        steps = {job.number: self._recommend(work, result) for job, work, result in self._leaders.values()}
         files = {_PAGE: sweep_page(self._jobs, chosen, steps), _TABLE: as_csv(csv_table(self._jobs, chosen))}
-        self._destination.deliver_overview(
-            replace(self._parent, role="close", params={}, files=list(files), status=status), files
-        )
+        tags = {"recommended": ", ".join(work.folder for _, work, _ in self._leaders.values())}
+        closing = replace(self._parent, params={}, tags=tags, datasets=[], files=list(files), status=status)
+        self._destination.deliver_overview(closing, files)
 
-
-def _parent_run(points: list[Point], out: str) -> Run:
-    swept = points[0].varied
-    title = f"sweep {' '.join(swept)} {time.strftime('%Y-%m-%d %H:%M:%S')}"
-    values = {f"sweep.{key}": ",".join(dict.fromkeys(point.varied[key] for point in points)) for key in swept}
-    return Run(title, values, {"version": __version__, "sweep": title}, out=out, role="open")
+    def _recommend(self, work: Work, result: Result) -> list[str]:
+        """Draw and tag the job. Returns how to train with it."""
+        assert isinstance(work.data, Data)
+        assert result.findings is not None
+        drawn = {} if work.draw else drawn_report(work.data, result.findings, work.plan, work.place)
+        self._destination.write(result.files | drawn, work.folder)
+        self._destination.log(replace(result.run, tags={"recommended": "true"}, files=list(drawn)), "amend_job")
+        return next_steps(work.data, result.findings, work.plan, work.place.out)

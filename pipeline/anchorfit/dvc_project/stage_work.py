@@ -9,9 +9,14 @@ from numpy import ndarray
 from anchorfit.core.boxes import Data
 from anchorfit.core.input_boxes import Splits
 from anchorfit.detectors.table import FAMILIES
+from anchorfit.dvc_project.fetching import saying_how_to_fetch
 from anchorfit.dvc_project.repository import home
 from anchorfit.dvc_project.workspace import decoded, keep, load, load_results, save, save_results, stage_settings
 from anchorfit.plan import Plan, load_plan, make_plan
+from anchorfit.runner.failures import logging_failure
+from anchorfit.tracking import record
+from anchorfit.tracking.run import Run
+from anchorfit.tracking.tracker import Tracker
 
 _OUT = "out"
 
@@ -30,17 +35,17 @@ def _extract() -> None:
     from anchorfit.dvc_project.stamps import code_stamp, untracked_settings
     from anchorfit.runner.destination import Destination, foreseen_files
     from anchorfit.stages.extract import READING_KEYS, extract, opened
-    from anchorfit.tracking.tracker import Tracker
 
-    settings, code = stage_settings(again=True), code_stamp()
+    settings, code = stage_settings(), code_stamp()
     save("code", (code, untracked_settings(settings)))
-    plan = load_plan(settings, home())
+    with saying_how_to_fetch(settings, home()):
+        plan = load_plan(settings, home())
     destination = Destination([replace(settings, out=_OUT)], Tracker(), home())
     destination.check(foreseen_files(plan))
     if results := load_results():  # DVC may skip export, and out/ must follow all the same
         destination.write(results)
     save("model", (FAMILIES.index(type(plan.detector)), plan.detector))
-    with opened(settings, home()) as source:
+    with saying_how_to_fetch(settings, home()), opened(settings, home()) as source:
         keys = [getattr(settings, key) for key in READING_KEYS]
         keep("boxes", repr((code, keys, source.stamp())), lambda: extract(source, settings))
 
@@ -72,26 +77,31 @@ def _validate() -> None:
     save("findings", validate(load("sizes", Splits), load("fit", Proposal), _plan()))
 
 
-def _export() -> None:
+def _export(run: Run, tracker: Tracker) -> None:
+    if stage_settings().tracking == "mlflow":
+        tracker.start()
     from anchorfit.evaluate.findings import Findings
     from anchorfit.runner.destination import Destination
     from anchorfit.runner.results import finish
-    from anchorfit.tracking import record
-    from anchorfit.tracking.tracker import Tracker
 
     plan = _plan()
-    with Tracker(home()) as tracker:
-        if plan.settings.tracking == "mlflow":
-            tracker.start()
-        destination = Destination([replace(plan.settings, out=_OUT)], tracker, home())
-        save_results(finish(record.begun(plan), load("boxes", Data), load("findings", Findings), plan, destination))
+    destination = Destination([replace(plan.settings, out=_OUT)], tracker, home())
+    save_results(finish(record.planned(run, plan), load("boxes", Data), load("findings", Findings), plan, destination))
 
 
-WORK_OF: dict[str, Callable[[], None]] = {
+_WORK_OF: dict[str, Callable[[], None]] = {
     "extract": _extract,
     "filter": _filter,
     "cluster": _cluster,
     "evolve": _evolve,
     "validate": _validate,
-    "export": _export,
 }
+
+
+def do_stage(name: str, tracker: Tracker) -> None:
+    """The last stage logs the run, unless an earlier one fails."""
+    with logging_failure(stage_settings(again=name == "extract"), tracker, home()) as run:
+        if name == "export":
+            _export(run, tracker)
+        else:
+            _WORK_OF[name]()

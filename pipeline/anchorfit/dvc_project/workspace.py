@@ -6,6 +6,7 @@ is anchorfit's alone, and `out/`, where users keep files too, is a copy that DVC
 
 import hashlib
 import io
+import json
 import shutil
 from collections.abc import Callable
 from pathlib import Path
@@ -20,6 +21,12 @@ from anchorfit.core.settings import Settings, settings_from
 Value = TypeVar("Value")
 WORK = Path(".anchorfit/work")
 RESULTS = Path(".anchorfit/out")
+KEY_METRICS = Path(".anchorfit/metrics.json")
+"""What DVC shows. It would give each of the sixty figures in the results' metrics.json a column."""
+_KEY_FIGURES = (
+    *("verdict", "recall", "current_recall", "val_recall", "lost", "positives", "contested"),
+    *("fitness", "current_fitness", "bpr", "aat", "mean_iou"),
+)
 _NOTES = ".notes"
 
 
@@ -76,6 +83,9 @@ def save_results(files: dict[str, bytes]) -> None:
         shutil.rmtree(RESULTS)
     for name, content in files.items():
         write_atomically(RESULTS / name, content)
+    metrics = json.loads(files["metrics.json"])
+    shown = {name: metrics[name] for name in _KEY_FIGURES if name in metrics}
+    write_atomically(KEY_METRICS, (json.dumps(shown, indent=2) + "\n").encode())
 
 
 def load_results() -> dict[str, bytes]:

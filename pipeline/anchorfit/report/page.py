@@ -9,19 +9,20 @@ from anchorfit.report import advice, sentences
 from anchorfit.report.crops import Cropper
 from anchorfit.report.html import render
 from anchorfit.report.listings import listings, rejected_entries, scored_splits
+from anchorfit.report.place import Place, dataset_name
 from anchorfit.report.tables import all_sets, class_overview, level_table, score_table, worst_first
 
 _MOST_CLASSES = 12
 
 
-def run_page(data: Data, findings: Findings, plan: Plan, out: str, figures: dict[str, str]) -> bytes:
-    """`out` is the folder that the page will lie in. Without `figures`, no image is opened for crops either."""
-    detector, fitted = plan.detector, findings.fitted.anchors
+def run_page(data: Data, findings: Findings, plan: Plan, place: Place, figures: dict[str, str]) -> bytes:
+    """Without `figures`, no image is opened for crops either."""
+    detector, fitted, out = plan.detector, findings.fitted.anchors, place.out
     advised, lists, cropper = advice.advised_set(findings), listings(data, findings), Cropper() if figures else None
     advised_first = sorted(lists, key=lambda listing: listing.anchors != advised)
     return render(
         "report.html",
-        dataset=sentences.dataset_name(plan.settings.data),
+        dataset=dataset_name(plan.settings.data, place.home),
         plan=plan,
         findings=findings,
         alarm=sentences.alarm(data.boxes),

@@ -1,6 +1,5 @@
 """The sentences that the terminal and the report share."""
 
-import os
 from collections import Counter
 
 from anchorfit.core.boxes import Boxes, Data
@@ -15,15 +14,6 @@ GLOSSARY = (
     "share of boxes that pass and the passing anchors per box. None of these is mAP."
 )
 _NAMED_CLASSES, _NAMED_REASONS = 4, 6
-_DATASET_FILES = (".yaml", ".yml", ".data", ".json", ".xml", ".csv", ".tsv", ".txt")
-
-
-def dataset_name(data: str | None) -> str:
-    """A folder's or a zip's name. A label file or data.yaml is named with its folder, as all have much the same."""
-    if data is None:
-        return "sample"
-    folder, name = os.path.split(os.path.abspath(os.path.expanduser(data)))
-    return f"{os.path.basename(folder)}/{name}" if name.lower().endswith(_DATASET_FILES) else name
 
 
 def unit_text(plan: Plan) -> str:

@@ -3,17 +3,15 @@
 import os
 import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from hydra._internal.hydra import Hydra
-from hydra._internal.utils import create_config_search_path
+import hydra
 from hydra.core.config_store import ConfigStore
-from hydra.core.global_hydra import GlobalHydra
 from hydra.errors import HydraException
-from hydra.types import RunMode
 from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 from yaml import YAMLError
@@ -26,6 +24,37 @@ from anchorfit.runner.params import PARAMS, PLAIN_NUMBER, read_params
 from anchorfit.runner.template import template
 
 _QUOTED_OR_WORD = re.compile(r"""'(?:\\.|[^'])*'|"(?:\\.|[^"])*"|(?<![^\[,])\s*([\w.+-]+)\s*(?![^\],])""")
+# Hydra 1.3 warns without the first of these, and later releases without the second. Each objects to the other's.
+_IS_1_3 = hydra.__version__.startswith("1.3.")
+_VERSION_BASE: dict[str, Any] = {"version_base": None} if _IS_1_3 else {}
+_REPLACE: dict[str, Any] = {} if _IS_1_3 else {"replace": True}
+
+
+@dataclass(frozen=True)
+class Conf:
+    """Where Hydra finds the config."""
+
+    folder: str
+    name: str = "config"
+    extra: str | None = None
+    """A second folder to search."""
+
+    def compose(self, overrides: list[str]) -> DictConfig:
+        with hydra.initialize_config_dir(self.folder, "anchorfit", **_VERSION_BASE):
+            return hydra.compose(self.name, [*self._search_path(), *overrides], return_hydra_config=True)
+
+    def run_hydra(self, task: Callable[[DictConfig], None], flags: list[str], overrides: list[str]) -> None:
+        """Hydra's own command, which takes its words from sys.argv and ends the program on errors unless told."""
+        argv, full_error = sys.argv, os.environ.get("HYDRA_FULL_ERROR")
+        sys.argv = [argv[0], *self._search_path(), *overrides, *flags]
+        os.environ["HYDRA_FULL_ERROR"] = "1"
+        try:
+            hydra.main(self.folder, self.name, **_VERSION_BASE)(task)()
+        finally:
+            sys.argv, os.environ["HYDRA_FULL_ERROR"] = argv, full_error or "0"
+
+    def _search_path(self) -> list[str]:
+        return [f"hydra.searchpath=[{_in_quotes(f'file://{self.extra}')}]"] if self.extra else []
 
 
 def conf_folder() -> Path:
@@ -55,17 +84,18 @@ def _params() -> dict[str, Any]:
 
 
 def _store(values: dict[str, Any]) -> None:
-    ConfigStore.instance().store("anchorfit_params", {key: _literal(value) for key, value in values.items()})
+    literals = {key: _literal(value) for key, value in values.items()}
+    ConfigStore.instance().store("anchorfit_params", literals, **_REPLACE)
 
 
-def _defaults_lacking_in(conf: Path, hydra: Hydra) -> dict[str, Any]:
+def _defaults_lacking_in(conf: Conf) -> dict[str, Any]:
     """A project's conf/ may be older than some settings."""
-    path = str(conf / "config.yaml")
+    path = os.path.join(conf.folder, "config.yaml")
     content = parse_yaml(path, read_text(path, SMALL_FILE)) if os.path.isfile(path) else None
     if not isinstance(content, dict) or content.keys() >= set(KEYS):
         return {}
     try:  # the user may have moved keys into other files
-        present = hydra.compose_config("config", [], RunMode.RUN).keys()
+        present = conf.compose([]).keys()
     except HydraException:  # it needs a choice from the command line
         return {}
     return {key: declared.default for key, declared in DECLARED.items() if key not in present}
@@ -89,27 +119,24 @@ def quoted(override: str) -> str:
     if rule is not PATH or value[:1] in ("", "'", '"') or value == "null":
         return override
     paths = [value] if os.path.exists(value) or key == "out" else value.split(",")
-    escaped = (re.sub(r"(\\*)('|$)", lambda m: 2 * m[1] + "\\'" * len(m[2]), _literal(path)) for path in paths)
-    return f"{key}=" + ",".join(f"'{path}'" for path in escaped)
+    return f"{key}=" + ",".join(map(_in_quotes, paths))
+
+
+def _in_quotes(path: str) -> str:
+    escaped = re.sub(r"(\\*)('|$)", lambda m: 2 * m[1] + "\\'" * len(m[2]), _literal(path))
+    return f"'{escaped}'"
 
 
 @contextmanager
-def session(data: str | None = None, conf: Path | None = None, extra: str | None = None) -> Iterator[Hydra]:
-    """Hydra, with params.yaml and DATA in place, and with its errors turned into ours."""
-    conf = conf or conf_folder()
+def session(conf: Conf, data: str | None = None) -> Iterator[None]:
+    """Puts params.yaml and DATA in place for Hydra, and turns its errors into ours."""
     values = _params() | ({} if data is None else {"data": data})
-    search_path = create_config_search_path(str(conf.absolute()))
-    if extra:
-        search_path.append("command-line", f"file://{os.path.abspath(extra)}")
     try:
-        hydra = Hydra.create_main_hydra2(task_name="anchorfit", config_search_path=search_path)
         _store(values)
-        _store(_defaults_lacking_in(conf, hydra) | values)
-        yield hydra
+        _store(_defaults_lacking_in(conf) | values)
+        yield
     except (HydraException, OmegaConfBaseException, YAMLError) as error:
         raise InputError(_one_line(error)) from None
-    finally:
-        GlobalHydra.instance().clear()
 
 
 def _one_line(error: Exception) -> str:
@@ -135,5 +162,6 @@ def as_settings(config: DictConfig, **changes: Any) -> Settings:
 
 def project_settings() -> Settings:
     """The settings without a command line, as DVC's stages have them."""
-    with session() as hydra:
-        return as_settings(hydra.compose_config("config", [], RunMode.RUN))
+    conf = Conf(str(conf_folder()))
+    with session(conf):
+        return as_settings(conf.compose([]))

@@ -11,8 +11,10 @@ from anchorfit.core.outputs import Files, check_writable, remove_jobs, write_fil
 from anchorfit.core.rules import PATH
 from anchorfit.core.settings import DECLARED, Settings
 from anchorfit.plan import Plan
+from anchorfit.report.place import Place
 from anchorfit.tracking import record
-from anchorfit.tracking.tracker import Run, Tracker
+from anchorfit.tracking.run import Run
+from anchorfit.tracking.tracker import Action, Tracker
 
 _ALWAYS_WRITTEN = ("anchors.yaml", "metrics.json", "report.html", "classes.csv", "rejected.csv", "unmatched.csv")
 _INPUT_KEYS = [key for key, declared in DECLARED.items() if declared.rule is PATH and key != "out"]
@@ -30,7 +32,7 @@ class Destination:
     """For the results of one job, or of a sweep's `jobs`, whose input paths start from `home`."""
 
     def __init__(self, jobs: Sequence[Settings], tracker: Tracker, home: str = "") -> None:
-        self._out, self._home = jobs[0].out, home
+        self._out, self.home = jobs[0].out, os.path.abspath(home)
         self._tracker = tracker if jobs[0].tracking == "mlflow" else None
         paths = {getattr(settings, key): key for settings in jobs for key in _INPUT_KEYS}
         self._inputs = {Path(home, os.path.expanduser(path)): key for path, key in paths.items() if path}
@@ -51,10 +53,8 @@ class Destination:
             break
         return folder
 
-    @property
-    def for_commands(self) -> str:
-        """The folder as the user will find it, which under `dvc exp run --temp` is not where it is written."""
-        return os.path.abspath(os.path.join(self._home, self.folder))
+    def place(self, job: str = "") -> Place:
+        return Place(self.home, os.path.abspath(Path(self.home, self.folder, job)))
 
     def check(self, names: Iterable[str], job: str = "") -> None:
         """Refuse now what could not be written later. `job` is the subfolder of a sweep's job."""
@@ -67,9 +67,9 @@ class Destination:
         if not job:
             remove_jobs(self.folder, self._inputs)
 
-    def log(self, run: Run) -> None:
+    def log(self, run: Run, action: Action = "add_job") -> None:
         if self._tracker:
-            self._tracker.log(run)
+            self._tracker.log(run, action)
 
     def deliver(self, run: Run, files: Files, job: str = "") -> None:
         if files:
@@ -79,4 +79,4 @@ class Destination:
     def deliver_overview(self, run: Run, files: Files) -> None:
         """A sweep's own files, beside its jobs' folders."""
         write_files(files, self.folder, self._inputs)
-        self.log(run)
+        self.log(run, "end_sweep")

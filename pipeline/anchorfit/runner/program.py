@@ -11,12 +11,21 @@ from contextlib import suppress
 
 from anchorfit.core.errors import InputError
 from anchorfit.core.text import printable
+from anchorfit.tracking.tracker import Tracker
 
 _CLOSED = "standard output is closed"
 
 
-def as_program(work: Callable[[], int | None]) -> int:
-    """The exit status of `work`. Any failure gives 2 and one line, since 1 is the verdict `replace`."""
+def as_program(work: Callable[[Tracker], int | None], home: str = ".") -> int:
+    """The exit status of `work`, once MLflow has all that it logged. A failure's message does not wait for that."""
+    tracker = Tracker(home)
+    status = _status_of(lambda: work(tracker))
+    logging_status = _status_of(tracker.finish) if tracker.is_started else 0
+    return status or logging_status
+
+
+def _status_of(work: Callable[[], int | None]) -> int:
+    """Any failure gives 2 and one line, since 1 is the verdict `replace`."""
     gc.set_threshold(200_000)  # the default searches the heavy imports for cycles again and again
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     os.environ["MPLBACKEND"] = "svg"  # a notebook's backend may not be installed here, which fails the import

@@ -10,6 +10,7 @@ from anchorfit.evaluate.findings import Findings
 from anchorfit.plan import Plan
 from anchorfit.report.advice import TAILORED
 from anchorfit.report.listings import BOX_HEADER, box_rows, listings, rejected_table
+from anchorfit.report.place import Place
 from anchorfit.report.sentences import settings_line
 from anchorfit.report.tables import as_csv, class_table
 
@@ -39,24 +40,24 @@ def report_names(data: Data, findings: Findings) -> list[str]:
     return [PAGE, *(f"plots/{name}.svg" for name in _PLOTS), *lists]
 
 
-def drawn_report(data: Data, findings: Findings, plan: Plan, out: str) -> Files:
-    """The page with its figures and lists of boxes, for the folder `out`."""
+def drawn_report(data: Data, findings: Findings, plan: Plan, place: Place) -> Files:
+    """The page with its figures and lists of boxes."""
     from anchorfit.report.figures import run_figures
     from anchorfit.report.page import run_page
 
     figures = run_figures(plan.sizes_of(data.boxes), findings, plan)
     return {
-        PAGE: run_page(data, findings, plan, out, figures),
+        PAGE: run_page(data, findings, plan, place, figures),
         **{f"plots/{name}.svg": figures[name].encode() for name in _PLOTS},
         **{listing.file: as_csv(listing.table(plan)) for listing in listings(data, findings) if listing.total},
     }
 
 
-def plain_report(data: Data, findings: Findings, plan: Plan, out: str) -> Files:
+def plain_report(data: Data, findings: Findings, plan: Plan, place: Place) -> Files:
     """The page alone, which needs no Matplotlib."""
     from anchorfit.report.page import run_page
 
-    return {PAGE: run_page(data, findings, plan, out, {})}
+    return {PAGE: run_page(data, findings, plan, place, {})}
 
 
 def _for_trainers(data: Data, findings: Findings, plan: Plan) -> Files:

@@ -90,10 +90,10 @@ def _reaches(job: Job) -> bool:
 
 
 def _on_thr(best: Job, along: list[Job]) -> str:
-    own = "own" if best.plan.task.thr == trainers_thr(best) else f"{trainers_thr(best):g}, or the nearest to it"
+    own = "the trainer's own" if best.plan.task.thr == trainers_thr(best) else "the nearest to the trainer's own"
     return (
         "labels cannot settle it: it changes the test that a box must pass, so a looser one always scores higher; "
-        f"only training can compare {_values('thr', along)}, and {best.varied['thr']} is the trainer's {own}"
+        f"only training can compare {_values('thr', along)}, and {best.varied['thr']} is {own}"
     )
 
 

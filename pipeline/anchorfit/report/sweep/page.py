@@ -1,7 +1,7 @@
 """sweep.html: the job to take, why, and all jobs."""
 
 from anchorfit.report.html import render
-from anchorfit.report.sentences import dataset_name
+from anchorfit.report.place import dataset_name
 from anchorfit.report.sweep.answers import file_to_use, headline, reasons
 from anchorfit.report.sweep.figure import key_figure
 from anchorfit.report.sweep.jobs import Job
@@ -17,7 +17,7 @@ def sweep_page(jobs: list[Job], chosen: list[Choice], steps: dict[int, list[str]
     header, rows = overview(jobs, _MOST_JOBS)
     return render(
         "sweep.html",
-        datasets=list(dict.fromkeys(dataset_name(job.plan.settings.data) for job in jobs)),
+        datasets=list(dict.fromkeys(dataset_name(job.plan.settings.data, "") for job in jobs)),
         models=list(dict.fromkeys(job.plan.detector.name for job in jobs)),
         jobs=jobs,
         unranked=[key for key in jobs[0].varied if key not in RANKED_KEYS],
