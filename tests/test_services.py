@@ -108,7 +108,7 @@ def test_the_walk_through_the_mlflow_ui():
         page.get_by_role("button", name="Close", exact=True).first.click()
         page.get_by_role("link", name="anchorfit").first.click()
         page.get_by_role("gridcell", name="sweep k thr gen").get_by_role("button").first.click()
-        expect(page.get_by_role("link", name="sample k=9 thr=4 gen=1000")).to_be_visible()
+        expect(page.get_by_role("link", name="k=9 thr=4 gen=1000 on sample")).to_be_visible()
         for row in range(1, 13):
             page.get_by_role("checkbox", name="toggle row selection").nth(row).click()
         picture("mlflow-runs")
@@ -118,7 +118,7 @@ def test_the_walk_through_the_mlflow_ui():
         expect(page.locator(".parcoords .axis-title")).to_have_text(["gen", "k", "thr", "fitness"])
         picture("mlflow-compare")
 
-        [job] = [run for run in runs if run.info.run_name == "sample k=9 thr=4 gen=1000"]
+        [job] = [run for run in runs if run.info.run_name == "k=9 thr=4 gen=1000 on sample"]
         page.get_by_role("link", name=job.info.run_id).first.click()
         page.get_by_role("tab", name="Artifacts").click()
         page.get_by_text("anchors.yaml").first.click()
@@ -131,12 +131,13 @@ def test_the_walk_through_the_mlflow_ui():
 
 @pytest.mark.browser
 def test_the_pages_fit_a_phone_and_follow_dark_mode(cli):
+    """With SCREENSHOTS set to a folder, this also takes the picture of the report."""
     from playwright.sync_api import sync_playwright
 
     write_yolo("d", images_of(cloud(600, centre=2.2, spread=0.4), "a_class_with_a_long_name_" * 4))
     put("m.yaml", PAN_YAML)
     put("m.cfg", REGION_CFG)
-    cli("fit", "out=sample")
+    cli("fit", "model=m.yaml", "out=sample")
     cli("fit", "d", "model=m.yaml", "out=tailored")
     cli("fit", "d", "model=m.cfg", "out=region")
     cli("fit", "-m", "img_size=320,640", "k=5,9,900", "out=sweep")
@@ -156,7 +157,7 @@ def test_the_pages_fit_a_phone_and_follow_dark_mode(cli):
         assert len([url for url in requested if not url.startswith("data:")]) == 4
         page.reload()
         page.evaluate("folder => document.body.innerHTML = document.body.innerHTML.replaceAll(folder, '')", os.getcwd())
-        page.set_viewport_size({"width": 1120, "height": 1180})
+        page.set_viewport_size({"width": 1120, "height": 1400})
         page.screenshot(path=Path(os.environ.get("SCREENSHOTS", "."), "report.png"))
         page.goto(Path("sweep/sweep.html").absolute().as_uri())
         page.get_by_role("link", name="the job's report").click()

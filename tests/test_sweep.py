@@ -42,6 +42,13 @@ def test_a_k_that_misses_boxes_is_passed_over(cli):
     assert "at k=3 they miss min_bpr" in out
 
 
+def test_a_k_that_can_leave_the_coarse_levels_off_is_taken(cli):
+    write_coco("d", images_of(np.vstack([cloud(150, seed, 0.8, 0.05) * [w, 4] for seed, w in enumerate((3, 70))])))
+    out, jobs, [best] = swept(cli, "d", "k=3,12", "gen=50")
+    assert ("32" in jobs[0]["levels"], best["k"], "32" in best["levels"]) == (True, "12", False)
+    assert "at k=3 boxes also go to levels that are too coarse" in out
+
+
 def test_no_job_is_taken_when_the_model_takes_no_k(cli):
     out, _, best = swept(cli, "k=4,5", "gen=0")
     assert (best, "take no job" in out) == ([], True)
@@ -61,7 +68,7 @@ def test_the_cheapest_input_that_is_large_enough_is_taken(cli, model, sizes, siz
     put("m.yaml", PAN_YAML)
     out, _, [best] = swept(cli, "d", f"model={model}", f"img_size={sizes}", "gen=10")
     assert (best["img_size"], best["train_with"], float(best["cost"])) == (size, use, (int(size) / 320) ** 2)
-    assert ("the input is too small\n  img_size: at every size" in out) == (sizes == "320,640")
+    assert ("on the finest level; try a larger input" in out) == (sizes == "320,640")
 
 
 def test_tiles_cost_by_their_number(cli):

@@ -42,7 +42,7 @@ def test_two_sweeps_at_once_on_a_new_store():
     assert (len(runs), len(parents), {run.info.status for run in runs}) == (26, 2, {"FINISHED"})
     for parent in parents:
         names = {run.info.run_name for run in jobs_of(runs) if run.data.tags["mlflow.parentRunId"] == parent}
-        assert (len(names), "sample k=9 thr=3 gen=0" in names) == (12, True)
+        assert (len(names), "k=9 thr=3 gen=0 on sample" in names) == (12, True)
         assert {artifact.path for artifact in client.list_artifacts(parent)} == {"sweep.html", "sweep.csv"}
 
 
@@ -56,7 +56,7 @@ def test_a_sweeps_runs_name_their_dataset_and_a_failing_job_is_marked():
         [logged] = client.get_run(run.info.run_id).inputs.dataset_inputs
         assert (logged.dataset.name, logged.dataset.digest) == ("cats", jobs[0].data.tags["fingerprint"])
         assert json.loads(logged.dataset.source) == {"uri": str(Path("cats").absolute())}
-        assert run.info.run_name.startswith("cats ")
+        assert "cats" in run.info.run_name.split()
     assert (parent.data.params, parent.data.tags["recommended"]) == ({"sweep.k": "6,9000,9"}, "2_k=9")
     assert [run.data.tags.get("recommended") for run in jobs] == [None, None, "true"]
     assert "plots/density.svg" in {each.path for each in client.list_artifacts(jobs[2].info.run_id, "plots")}

@@ -15,7 +15,7 @@ TAILORED = "tailored.yaml"
 
 
 class Command(str):
-    """A line that is to be typed, among lines that are to be read."""
+    """A line that is to be copied, among lines that are to be read."""
 
 
 def advised_set(findings: Findings) -> str:
@@ -57,7 +57,8 @@ def on_tailored(data: Data, findings: Findings, plan: Plan, out: str | None) -> 
         if tailored.assessment:
             anchors = tailored.assessment.anchors
             lines += [
-                f"anchors for stride {s}: {pairs_text(r)}" for s, r in zip(anchors.strides, anchors.rows, strict=True)
+                Command(f"anchors for stride {stride}: {pairs_text(row)}")
+                for stride, row in zip(anchors.strides, anchors.rows, strict=True)
             ]
         return lines
     lines.append(f"{TAILORED} is the model with those levels{_cost(tailored.model, plan)}")

@@ -24,10 +24,12 @@ def begun(settings: Settings, home: str) -> Run:
 
 
 def planned(run: Run, plan: Plan, label: str = "") -> Run:
-    """`label` is a sweep's keys, with this job's values."""
+    """`label` is a sweep's keys, with this job's values. It comes first, since MLflow's table cuts names short."""
     settings = plan.settings
     run.params = _params(settings) | {"strides": str(list(plan.detector.strides))}
-    run.name += f" {label or f'k={settings.k} thr={settings.thr:g} gen={settings.gen}'}"
+    run.name = (
+        f"{label} on {run.name}" if label else f"{run.name} k={settings.k} thr={settings.thr:g} gen={settings.gen}"
+    )
     return run
 
 

@@ -39,7 +39,7 @@ def reasons(choice: Choice) -> list[str]:
     if advice and best.found.use != "tailored" and advice.strides != best.plan.detector.strides:
         lines.append(f"the boxes suit {strides_text(advice.strides)}, not the model's own levels: see the job's report")
     if against := faults(best):
-        lines.append(f"no job is free of faults, and in this one {listed(against)}")
+        lines.append(f"no job is free of faults, and in this one {'; '.join(against)}")
     for key in best.varied:
         along = choice.along(key)
         if len(along) > 1 and (answer := _answer(key, best, along)):
@@ -56,7 +56,7 @@ def _answer(key: str, best: Job, along: list[Job]) -> str | None:
         return _on_size(key, best, along)
     if key == "objective":
         return _on_objective(best, along)
-    return _on_effort(key, along) if key in EFFORT_KEYS else None
+    return _on_effort(key, best, along) if key in EFFORT_KEYS else None
 
 
 def _values(key: str, jobs: list[Job]) -> str:
@@ -76,9 +76,11 @@ def _on_k(best: Job, along: list[Job]) -> str:
         said.append(f"the fitted anchors reach the boxes at {_values('k', enough)}")
     if short := [job for job in taken if not _reaches(job)]:
         said.append(f"at {_values('k', short)} they {_FALL_SHORT}")
-    if len(enough) > 1 and best.found.use == "fitted":
+    if coarse := [job for job in enough if len(job.found.coarse_levels) > len(best.found.coarse_levels)]:
+        said.append(f"at {_values('k', coarse)} boxes also go to levels that are too coarse, which has trained worse")
+    if len(enough) - len(coarse) > 1 and best.found.use == "fitted":
         kept = "the model's own" if best.plan.task.k == (detector.k or detector.count) else "the smallest"
-        said.append(f"no k has trained better than another that reaches them, so {kept} is taken")
+        said.append(f"beyond that, k has not shown in mAP, so {kept} is taken")
     if untaken := [job for job in along if not is_taken(job)]:
         said.append(f"{detector.name} cannot take {_values('k', untaken)}")
     return "; ".join(said)
@@ -102,7 +104,9 @@ def _on_size(key: str, best: Job, along: list[Job]) -> str:
         return f"under {ENOUGH_BOXES} boxes cannot settle it, so the nearest to the model's own input is taken"
     rule = f"a third or more of the boxes are under {THIN_CELLS:g} cells thick on the finest level"
     if best.found.too_thin:
-        larger = best.found.advice.larger
+        advice = best.found.advice
+        has_its_level = best.found.use == "tailored" or advice.strides[0] == best.plan.detector.strides[0]
+        larger = advice.larger if has_its_level else None
         return f"at every size {rule}; " + (f"try img_size={larger} or more" if larger else "try a larger input")
     said = [f"{best.varied[key]} is the cheapest at which the boxes are thick enough for the grid"]
     if thin := [job for job in along if job.found.too_thin]:
@@ -121,9 +125,11 @@ def _on_objective(best: Job, along: list[Job]) -> str:
     return f"{detector.objective} suits the trainer of {detector.name}, but it was not swept or missed more boxes"
 
 
-def _on_effort(key: str, along: list[Job]) -> str:
+def _on_effort(key: str, best: Job, along: list[Job]) -> str:
     fitness = [job.found.sets["fitted"].fitness for job in along]
     said = f"fitness runs from {min(fitness):.3f} to {max(fitness):.3f}, and such differences have not shown in mAP"
     if short := [job for job in along if not _reaches(job)]:
         return f"{said}; at {_values(key, short)} the fitted anchors {_FALL_SHORT}"
+    if worse := [job for job in along if len(faults(job)) > len(faults(best))]:
+        return f"{said}; but at {_values(key, worse)} the search falls short, as the table shows"
     return f"{said}, so any will do"

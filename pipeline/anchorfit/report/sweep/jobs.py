@@ -50,6 +50,11 @@ class Outcome:
         return self.sets[self.use]
 
     @property
+    def coarse_levels(self) -> list[int]:
+        """The strides that the advised anchors train, although they are too coarse for the boxes."""
+        return [stride for stride in self.advised.levels if self.advice and stride > self.advice.strides[-1]]
+
+    @property
     def loses_boxes(self) -> bool:
         """Whether the fitted anchors are turned down, and lose boxes that the current ones match."""
         return self.metrics["verdict"] == "keep" and self.metrics["lost"] != 0

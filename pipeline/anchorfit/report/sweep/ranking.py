@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from anchorfit.core.settings import DECLARED, USUAL_THR
-from anchorfit.core.text import counted, listed, plural
+from anchorfit.core.text import counted, listed, plural, strides_text
 from anchorfit.report.sweep.jobs import Job, grouped
 
 SIZE_KEYS = ("img_size", "tile")
@@ -26,6 +26,7 @@ class _Rank(NamedTuple):
     lost_classes: int
     missing_recall: float
     cost: float
+    coarse_levels: int
     other_objective: bool
     other_k: int
     other_settings: int
@@ -74,6 +75,7 @@ def _rank(job: Job) -> _Rank:
         lost_classes=len(found.advised.lost_classes),
         missing_recall=max(task.min_bpr - found.advised.reached, 0),
         cost=found.pixels if found.advice else abs(math.log(found.pixels / usual_pixels)),
+        coarse_levels=len(found.coarse_levels),
         other_objective=task.objective != detector.objective,
         other_k=0 if task.k == (detector.k or detector.count) else task.k,
         other_settings=sum(
@@ -91,6 +93,8 @@ def faults(job: Job) -> list[str]:
     said = []
     if found.too_thin:
         said.append("the input is too small")
+    if found.coarse_levels:
+        said.append(f"boxes go to the too coarse {strides_text(found.coarse_levels)}")
     if lost := found.advised.lost_classes:
         names = [*map(repr, lost[:_NAMED_CLASSES])]
         if len(lost) > _NAMED_CLASSES:
