@@ -46,6 +46,7 @@ CASES = {
     "tiny-colonies": Case("train/colonies", 320, 16, across=3),
     "tiny-blood": Case("labels/voc_bccd", 320, 14, across=4),
     "mixed-blood": Case("labels/voc_bccd", 320, 14, across=5, close_ups=True),
+    "mixed-heads": Case("train/heads", 320, 16, across=3, close_ups=True),
     "receipts-640": Case("train/receipts", 640, 6),
 }
 SGD_EPOCHS = 60

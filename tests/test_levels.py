@@ -60,6 +60,12 @@ def test_tiny_objects_of_several_classes_keep_stride_16():
     assert findings_for(splits).off == ()
 
 
+def test_several_classes_get_a_finer_level_only_for_thinner_boxes():
+    assert strides_for(splits_of(sized(13))) == (4, 8)
+    found = findings_for(splits_of(sized(13), np.arange(2000) % 3))
+    assert (found.advice.strides, found.advice.larger, found.off, found.verdict.word) == (P5, None, (), "keep")
+
+
 @given(st.integers(0, 999), st.floats(0.2, 0.9))
 def test_a_larger_input_never_gets_finer_levels(seed, spread):
     wh = cloud(1500, seed, 2, spread)

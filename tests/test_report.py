@@ -115,6 +115,13 @@ def test_counts_include_the_validation_split(cli):
     assert [row["split"] for row in table("out/boxes/current_unmatched.csv")] == ["train"] * 2 + ["val"] * 3
 
 
+@pytest.mark.parametrize("format", ["coco", "cvat", "csv"])
+def test_a_rejected_box_names_its_image_in_a_file_of_many(cli, format):
+    WRITERS[format]("d", [*images_of(cloud(40)), ((640, 640), [("thing", 5, 5, 5, 9), ("other", 1, 1, 1, 1)])])
+    cli("fit", "d", "classes=[thing]", "out=out")
+    assert [row["image"] for row in table("out/rejected.csv")] == ["2.jpg"]
+
+
 def test_a_rejected_row_names_the_image_of_its_label_file(cli):
     write_yolo("d", images_of([*cloud(50), [0, 0]]))
     cli("fit", "d", "out=out")

@@ -18,8 +18,9 @@ usage:
   anchorfit init [DIR]                     add the DVC pipeline to a project, or upgrade it
   anchorfit --version
 
-DATA is a dataset's folder, data.yaml or label file (YOLO, darknet, COCO, VOC, CVAT, LabelMe
-or CSV). Without it, `data` in params.yaml is used, or else a built-in synthetic sample.
+DATA is a dataset's folder, zip, data.yaml or label file (YOLO, COCO, VOC, CSV, KITTI and more).
+Without it, `data` in params.yaml is used, or else a built-in synthetic sample.
+A sweep draws plots for the job that it recommends; --draw-all draws them for every job.
 
 keys:
   model=yolov5     a preset; your model's .yaml or .cfg, of which you get a patched copy;

@@ -54,6 +54,8 @@ class Boxes:
     """How many images were read, those without boxes included."""
     image_files: list[str]
     """By image number: the image's path, or the name that its label file gives it, or ""."""
+    rejected_images: list[str] = field(default_factory=list)
+    """For each of `rejected`, its image as `image_files` would give it, or "" when it has none."""
     faulty_images: int = 0
     """Images of a YOLO dataset that YOLOv5's loader drops or misreads for a row, though their boxes count here."""
     notes: list[str] = field(default_factory=list)
@@ -79,8 +81,14 @@ class Boxes:
         note = f"Left out {counted(len(self) - int(keep.sum()), 'box')} of other classes."
         arrays = {key: value[keep] for key, value in vars(self).items() if isinstance(value, np.ndarray)}
         others = set(self.names) - {self.names[index] for index in wanted}
-        rejected = [row for row in self.rejected if row.cls not in others]
-        return replace(self, **arrays, rejected=rejected, notes=[*self.notes, note])  # type: ignore[arg-type]
+        staying = [index for index, row in enumerate(self.rejected) if row.cls not in others]
+        return replace(
+            self,
+            **arrays,  # type: ignore[arg-type]
+            rejected=[self.rejected[index] for index in staying],
+            rejected_images=[self.rejected_images[index] for index in staying],
+            notes=[*self.notes, note],
+        )
 
     def _index(self, name: str | int) -> int:
         if str(name) in self.names:

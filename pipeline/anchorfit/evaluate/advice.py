@@ -39,12 +39,13 @@ def advise(splits: Splits, thickness: Thickness, model: tuple[int, ...], side: i
     """For a model with the strides `model`, whose input has the long side `side`."""
     needs = thickness.needs()
     strides = needs.strides_for(model)
+    may_be_too_small = needs.finest < strides[0] or needs.finest == STRIDES[0]
     return Advice(
         strides=strides,
         rival=thickness.rival(model),
         dependent=needs.dependent if needs.busy[1] < strides[-1] else "",
         thin=float(thickness.thinner_than(THIN_CELLS * model[0])[0]),
-        larger=_larger(thickness, max(strides[0], STRIDES[0]), side),
+        larger=_larger(thickness, max(strides[0], STRIDES[0]), side) if may_be_too_small else None,
         smaller=_smaller(splits, model, side) if needs.finest > model[0] else None,
     )
 

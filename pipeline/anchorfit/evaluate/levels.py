@@ -26,7 +26,9 @@ ENOUGH_BOXES = 100
 SMALL_OBJECTS = 8
 """Dropping levels paid only where no coarser stride than this had work. The level of this stride always stays."""
 _FOR_CLASSES = 16
-"""Tiny objects of several classes give this stride work too: without its wide features, rare classes trained worse."""
+"""Thin boxes of several classes give this stride work too: without its wide features, rare classes trained worse."""
+_THIN_CELLS_FOR_CLASSES = 1
+"""A new level must also learn to tell the classes apart, which paid only for boxes as thin as this."""
 _FULL_NECK = 32
 """A finer branch costs about as much as the neck's way up to this stride, so it is paid for by dropping that."""
 _BINS_PER_OCTAVE, _OCTAVES = 32, (-4, 14)
@@ -64,7 +66,7 @@ class Thickness:
     def __init__(self, splits: Splits, scales: tuple[float, float]) -> None:
         self._names, self._scales = splits.names, scales
         low, high = _OCTAVES
-        self.sides = 2 ** (low + (np.arange((high - low) * _BINS_PER_OCTAVE) + 0.5) / _BINS_PER_OCTAVE)
+        self._sides = 2 ** (low + (np.arange((high - low) * _BINS_PER_OCTAVE) + 0.5) / _BINS_PER_OCTAVE)
         self._classes = np.zeros((_FOLDS, len(splits.names), len(STRIDES) + 1), np.int64)
         self._images = np.zeros((_FOLDS, len(splits.all), len(STRIDES) + 1), np.int64)
         for number, boxes in enumerate(splits.all):
@@ -74,33 +76,36 @@ class Thickness:
             self._images[:, number] = _by_smallest_box(boxes, large)
             if boxes is splits.fitted:
                 short = np.minimum(boxes.wh[:, 0], boxes.wh[:, 1])
-                bins = ((np.log2(short) - low) * _BINS_PER_OCTAVE).clip(0, len(self.sides) - 1).astype(np.intp)
-                self._boxes = _counts((fold, bins), (_FOLDS, len(self.sides)))
-        self._thin = self._boxes @ self._thinner(THIN_CELLS * np.array(STRIDES))
-        self._thick = self._boxes @ (1 - self._thinner(THICK_CELLS * np.array(STRIDES)))
+                bins = ((np.log2(short) - low) * _BINS_PER_OCTAVE).clip(0, len(self._sides) - 1).astype(np.intp)
+                self._boxes = _counts((fold, bins), (_FOLDS, len(self._sides)))
+        cells = (THIN_CELLS, _THIN_CELLS_FOR_CLASSES, THICK_CELLS)
+        self._under = np.array([self._thinner(count * np.array(STRIDES)) for count in cells])
 
     def thinner_than(self, pixels: Array | float) -> Array:
         """The share of the augmented boxes that are thinner than each of `pixels`."""
         return self._boxes.sum(axis=0) @ self._thinner(np.atleast_1d(pixels)) / self._boxes.sum()
 
     def needs(self, folds: Array | slice = slice(None)) -> Needs:
-        count = max(int(self._boxes[folds].sum()), 1)
-        thin, thick = self._thin[folds].sum(axis=0) / count, self._thick[folds].sum(axis=0) / count
-        busy = _last(thick > 1 - THICK_SHARE), _last(thick >= THICK_SHARE)
-        per_class = self._classes[folds].sum(axis=0)
-        classes = _depending(per_class, CLASS_SHARE)
-        close_ups = _depending(self._images[folds].sum(axis=0), CLOSE_UP_SHARE)
-        by_class, by_images = _last(classes.any(axis=0)), _last(close_ups.any(axis=0))
-        dependent = ""
-        bulk = max(busy[1], SMALL_OBJECTS)
-        if by_images > bulk:
-            dependent = "the set of images with only large objects"
-        if by_class > bulk and by_class >= by_images:
-            dependent = f"the class {self._names[int(classes[:, STRIDES.index(by_class)].argmax())]!r}"
+        counts, classes = self._boxes[folds].sum(axis=0), self._classes[folds].sum(axis=0)
+        thin, very_thin, not_thick = counts @ self._under / max(counts.sum(), 1)
         finest = _last(thin < THIN_SHARE)
-        if finest < SMALL_OBJECTS and not dependent and np.count_nonzero(per_class.sum(axis=1) > 1) > 1:
-            busy = busy[0], max(busy[1], _FOR_CLASSES)
-        return Needs(finest, busy, max(by_class, by_images) if dependent else busy[1], dependent)
+        first_busy, last_busy = _last(not_thick < THICK_SHARE), _last(not_thick <= 1 - THICK_SHARE)
+        needed, dependent = self._most_demanding(classes, self._images[folds].sum(axis=0))
+        if needed <= max(last_busy, SMALL_OBJECTS):
+            needed, dependent = last_busy, ""
+        if finest < SMALL_OBJECTS and np.count_nonzero(classes.sum(axis=1) > 1) > 1:
+            finest = _last(very_thin < THIN_SHARE)
+            if not dependent or finest >= SMALL_OBJECTS:
+                last_busy = max(last_busy, _FOR_CLASSES)
+        return Needs(finest, (first_busy, last_busy), max(needed, last_busy), dependent)
+
+    def _most_demanding(self, classes: Array, images: Array) -> tuple[int, str]:
+        """The coarsest stride that a class or the close-ups depend on, and which of them that is."""
+        depends = _depending(classes, CLASS_SHARE)
+        by_class, by_images = _last(depends.any(axis=0)), _last(_depending(images, CLOSE_UP_SHARE).any(axis=0))
+        if by_images > by_class:
+            return by_images, "the set of images with only large objects"
+        return by_class, f"the class {self._names[int(depends[:, STRIDES.index(by_class)].argmax())]!r}"
 
     def rival(self, model: tuple[int, ...]) -> tuple[int, ...] | None:
         """Other levels that random two-thirds of the images get often enough to make this a borderline case."""
@@ -112,7 +117,7 @@ class Thickness:
     def _thinner(self, pixels: Array) -> Array:
         """(bins, pixels): the chance that a scale drawn by the augmentation leaves a box thinner."""
         low, high = self._scales
-        return ((pixels / self.sides[:, None] - low) / max(high - low, 1e-9)).clip(0, 1)
+        return ((pixels / self._sides[:, None] - low) / max(high - low, 1e-9)).clip(0, 1)
 
 
 def _counts(indexes: tuple[Array, ...], shape: tuple[int, ...]) -> Array:

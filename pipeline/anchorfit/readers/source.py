@@ -82,8 +82,9 @@ class Source:
         sizes = settle_sizes(into, rows, paths, source_size)
         to_pixels(into, rows, sizes)
         valid = keep_valid(into, rows, sizes, is_dropped)
-        rejected = [row for image, row in into.rejected if image is None or not is_dropped[image]]
-        rejected.sort(key=lambda row: (row.file, len(row.place), row.place))
+        refused = [(image, row) for image, row in into.rejected if image is None or not is_dropped[image]]
+        refused.sort(key=lambda pair: (pair[1].file, len(pair[1].place), pair[1].place))
+        rejected = [row for _, row in refused]
         if not len(valid.wh):
             raise InputError(account.no_valid_boxes(tree, dataset, split, items, rejected))
         if len(into.misfits) > valid.doubtless:
@@ -119,6 +120,7 @@ class Source:
             split=split,
             images=int(is_own.sum()),
             image_files=[utf8(path or name) for path, name, own in names if own],
+            rejected_images=["" if at is None else utf8(paths[at] or into.image_names[at]) for at, _ in refused],
             faulty_images=sum(bool(is_own[image]) for image in into.faulty_images),
             notes=list(dict.fromkeys(map(utf8, notes))),
         )

@@ -6,8 +6,6 @@ from dataclasses import dataclass
 from itertools import chain, islice
 from pathlib import Path
 
-import numpy as np
-
 from anchorfit.core.anchors import numeral
 from anchorfit.core.boxes import Boxes, Data, Rejected
 from anchorfit.core.geometry import resize
@@ -106,14 +104,7 @@ def rejected_entries(data: Data) -> Iterator[Entry]:
 
 
 def _rejected(boxes: Boxes) -> Iterator[tuple[Rejected, str]]:
-    """With the image, where each has a label file of its own and that holds a valid box too."""
-    image_of: dict[str, str] = {}
-    if boxes.rejected and len(boxes.files) > 1:
-        image = np.full(len(boxes.files), -1)
-        image[boxes.file] = boxes.image
-        if (image[boxes.file] == boxes.image).all():
-            image_of = {boxes.files[file]: boxes.image_files[image[file]] for file in np.flatnonzero(image >= 0)}
-    return ((row, image_of.get(row.file, "")) for row in boxes.rejected)
+    return zip(boxes.rejected, boxes.rejected_images, strict=True)
 
 
 def _name(image: str) -> str:
