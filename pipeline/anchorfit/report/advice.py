@@ -63,6 +63,7 @@ def on_tailored(data: Data, findings: Findings, plan: Plan, out: str | None) -> 
         return lines
     lines.append(f"{TAILORED} is the model with those levels{_cost(tailored.model, plan)}")
     lines += tailored.model.cautions
+    lines.append("with few images and YOLOv5's stock SGD, such a model has also trained worse: compare it with yours")
     if out is None:
         return [*lines, "run the same command with `fit` for `check` to get it"]
     return [*lines, *_command(os.path.join(out, TAILORED), data, plan, out)]
