@@ -204,7 +204,10 @@ def wait_for(condition, seconds=120):
 
 @contextmanager
 def background(*command, cwd=None):
+    """A process that Ctrl-C can stop, even where the tests were started with `&` and so ignore it."""
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
     process = subprocess.Popen(list(map(str, command)), cwd=cwd, start_new_session=True)
+    signal.signal(signal.SIGINT, before)
     try:
         yield process
     finally:

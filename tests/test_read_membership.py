@@ -219,7 +219,7 @@ def test_an_output_folder_inside_the_dataset_hides_nothing(cli, out, has_ledger)
     assert cli("fit", "d", "k=3", f"out={out}")[0] == 0
     if not has_ledger:  # as 0.1.0 left it
         os.remove(f"{out}/.anchorfit-files")
-        for path in Path(out, "exports").glob("*.txt"):
+        for path in Path(out, "exports").rglob("*.txt"):
             path.unlink()
         put(f"{out}/exports/keras_yolo3.txt", "10,13, 16,30, 33,23\n")
     after = read("d")
