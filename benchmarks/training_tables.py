@@ -23,7 +23,8 @@ def tables(records: _Runs) -> str:
         cases[f"{record['case']}{', SGD' if record['recipe'] == 'sgd' else ''}"][record["arm"]].append(record)
     means, classes, gains = [], [], []
     for name, arms in sorted(cases.items()):
-        seeds = "-".join(map(str, sorted({len(runs) for runs in arms.values()})))
+        counts = [len(runs) for runs in arms.values()]
+        seeds = f"{min(counts)} to {max(counts)}" if min(counts) < max(counts) else str(counts[0])
         means.append([name, seeds, *(_cell(_scores(arms.get(arm, []))) for arm in ARMS)])
         advised = next((arms[arm] for arm in ("tailored", "anchors") if arm in arms), None)
         if advised and "own" in arms:
