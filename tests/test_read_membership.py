@@ -230,3 +230,11 @@ def test_image_files_are_paths_where_the_images_are_found():
     write_coco("d", TWO_IMAGES)
     picture("d/photos/1.jpg", (100, 100))
     assert read("d").image_files == ["0.jpg", os.path.abspath("d/photos/1.jpg")]
+
+
+@pytest.mark.parametrize("names", ["[yes, no, 010, 1.10, null]", "{00: yes, 1: no, 2: 010, 3: 1.10, 4: null}"])
+def test_class_names_in_a_description_stay_as_typed(names):
+    write_yolo("d", TWO_IMAGES)
+    put("d/data.yaml", f"train: images/train\nnames: {names}\n")
+    put("d/labels/train/0.txt", "".join(f"{cls} 0.5 0.5 0.2 0.2\n" for cls in range(5)))
+    assert list(read("d/data.yaml").names) == ["yes", "no", "010", "1.10", "null"]

@@ -4,6 +4,8 @@ import os
 import re
 from typing import Any, NamedTuple
 
+import yaml
+
 from anchorfit.core.errors import FileError, InputError
 from anchorfit.core.files import SMALL_FILE, parse_yaml
 from anchorfit.core.text import counted
@@ -75,13 +77,22 @@ def described(tree: Tree, pairs: Pairs, path: str) -> Dataset:
                 items += listed(pairs, place, folders, dataset)
         if split not in dataset.missing:
             dataset.splits[split] = list(dict.fromkeys(items)) if len(own) > 1 else items
-    dataset.names = class_names(tree, config.get("names"), folders)
+    names = config.get("names")
+    if isinstance(names, list | dict):
+        names = _names_as_typed(text) or names
+    dataset.names = class_names(tree, names, folders)
     count = str(config.get("classes" if darknet else "nc"))
     dataset.declared_classes = int(count) if re.fullmatch(r"[0-9]{1,9}", count) else len(dataset.names) or None
     shape = config.get("kpt_shape")
     if isinstance(shape, list) and len(shape) == 2 and all(type(n) is int for n in shape):
         dataset.pose_values = shape[0] * shape[1]
     return dataset
+
+
+def _names_as_typed(text: str) -> Any:
+    """`parse_yaml`, which has checked the text, takes the classes `yes` and `010` for True and 8."""
+    content = yaml.load(text, yaml.CBaseLoader)
+    return next((value for key, value in content.items() if split_name(key) == "names"), None)
 
 
 def _choose_base(tree: Tree, pairs: Pairs, dataset: Dataset, root: Any, entries: list[str]) -> _Base:
@@ -139,7 +150,6 @@ def class_names(tree: Tree, value: Any, bases: list[str]) -> list[str]:
         own = path and stem_and_suffix(path)[1] in ("names", "txt", "labels")
         return [line.strip() for line in tree.text(path, SMALL_FILE).strip().splitlines()] if path and own else []
     if isinstance(value, dict):
-        named = {str(key): str(name) for key, name in value.items()}
-        last = max((int(key) for key in named if re.fullmatch(r"[0-9]{1,5}", key)), default=-1)
-        return [named.get(str(index), str(index)) for index in range(last + 1)]
+        named = {int(key): str(name) for key, name in value.items() if re.fullmatch(r"[0-9]{1,5}", str(key))}
+        return [named.get(index, str(index)) for index in range(max(named, default=-1) + 1)]
     return list(map(str, value)) if isinstance(value, list) else []
