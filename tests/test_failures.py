@@ -1,5 +1,6 @@
 """Any failure is status 2 and one line, since status 1 is the verdict `replace`."""
 
+import io
 import os
 import subprocess
 import sys
@@ -30,6 +31,12 @@ def test_a_broken_installation_is_not_a_verdict():
 @pytest.mark.parametrize("redirection", [">&-", ">/dev/full"])
 def test_an_unusable_stdout(redirection):
     assert shell("sh", "-c", f"anchorfit check gen=0 {redirection}", status=2).count("\n") == 1
+
+
+def test_a_stdout_that_is_no_file_is_no_failure(cli, monkeypatch):
+    monkeypatch.setattr(sys, "stdout", notebook := io.StringIO())
+    assert cli("fit", "gen=0")[0] == 0
+    assert "Verdict" in notebook.getvalue()
 
 
 @pytest.mark.parametrize("stderr_too", [False, True])

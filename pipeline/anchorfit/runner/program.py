@@ -1,6 +1,7 @@
 """What the command and each DVC stage do around their work."""
 
 import gc
+import io
 import logging
 import os
 import signal
@@ -33,7 +34,8 @@ def _status_of(work: Callable[[], int | None]) -> int:
     try:
         if sys.stdout is None:
             raise InputError(_CLOSED)
-        sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+        if isinstance(sys.stdout, io.TextIOWrapper):  # a notebook's is not
+            sys.stdout.reconfigure(errors="backslashreplace")
         status = work() or 0
         sys.stdout.flush()
         return status
