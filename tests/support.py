@@ -181,12 +181,13 @@ def shell(*command, status=0, cwd=None, **env):
 
 
 def mlflow_runs(uri=None):
-    """Oldest first, with the client."""
+    """Oldest first, with the client. Within one millisecond a sweep comes first, and then its jobs by folder."""
     from mlflow import MlflowClient
 
     client = MlflowClient(uri or f"sqlite:///{Path.cwd()}/mlflow.db")
     experiment = client.get_experiment_by_name("anchorfit").experiment_id
-    return client.search_runs([experiment], order_by=["start_time"]), client
+    runs = client.search_runs([experiment])
+    return sorted(runs, key=lambda run: (run.info.start_time, run.data.tags.get("folder", ""))), client
 
 
 def free_port():

@@ -66,7 +66,7 @@ def test_each_stage_reruns_only_for_its_own_changes(cli):
 
 def test_dvcs_own_commands_and_queued_experiments():
     write_yolo("d", images_of(cloud(200)))
-    put(".gitignore", "/d/\n/mlflow.db*\n/mlruns/\n/out/\n/work/\n")
+    put(".gitignore", "/d/\n/mlflow.db*\n/mlruns/\n/out/\n")
     for name in MINE:
         put(name, "mine")
     shell("anchorfit", "init")
