@@ -166,11 +166,9 @@ def check_anchor_order(m: Any) -> None:
 def _data(dataset: Any, settings: Settings) -> Data:
     """From the path of a data.yaml, or from a loaded dataset's `labels` and `shapes`."""
     if isinstance(dataset, str | os.PathLike):
-        from anchorfit.stages.extract import extract, opened
+        from anchorfit.stages.extract import read_data
 
-        settings = replace(settings, data=os.fspath(dataset))
-        with opened(settings) as source:
-            return extract(source, settings)
+        return read_data(replace(settings, data=os.fspath(dataset)))
     labels = [np.asarray(rows, np.float64)[:, :5] if len(rows) else np.empty((0, 5)) for rows in dataset.labels]
     rows = np.concatenate([np.empty((0, 5)), *labels])
     valid = np.flatnonzero((rows[:, 3:] > 0).all(axis=1) & np.isfinite(rows).all(axis=1))

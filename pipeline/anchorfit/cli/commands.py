@@ -17,7 +17,7 @@ from anchorfit.runner.destination import Destination, foreseen_files
 from anchorfit.runner.failures import logging_failure
 from anchorfit.runner.results import finish
 from anchorfit.stages.examine import examine
-from anchorfit.stages.extract import extract, opened
+from anchorfit.stages.extract import read_data
 from anchorfit.stages.filter import filter_boxes
 from anchorfit.tracking import record
 from anchorfit.tracking.tracker import Tracker
@@ -103,16 +103,14 @@ def _fit(settings: Settings, tracker: Tracker) -> int:
         record.planned(run, plan)
         destination = Destination([plan.settings], tracker)
         destination.check(foreseen_files(plan))
-        with opened(plan.settings) as source:
-            data = extract(source, plan.settings)
+        data = read_data(plan.settings)
         finish(run, data, examine(filter_boxes(data, plan), plan), plan, destination)
     return 0
 
 
 def _check(settings: Settings) -> int:
     plan = _plan(settings)
-    with opened(plan.settings) as source:
-        data = extract(source, plan.settings)
+    data = read_data(plan.settings)
     findings = examine(filter_boxes(data, plan), plan)
     print(check_summary(data, findings, plan))
     return int(findings.verdict.word == "replace")

@@ -15,6 +15,7 @@ from omegaconf import DictConfig, OmegaConf
 
 from anchorfit.core.errors import InputError
 from anchorfit.core.settings import KEYS, Settings
+from anchorfit.core.text import assignments
 from anchorfit.runner.config import as_settings
 
 MOST_JOBS = 100_000
@@ -28,7 +29,7 @@ class Point:
     varied: dict[str, str]
 
     def folder(self, digits: int) -> str:
-        label = " ".join(f"{key}={value}" for key, value in self.varied.items())
+        label = assignments(self.varied)
         return re.sub(r"[^\w=.]+", "_", f"{self.number:0{digits}} {label}").strip("_")[:60]
 
 

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from anchorfit.core.boxes import Data
 from anchorfit.core.errors import InputError
 from anchorfit.core.outputs import Files
+from anchorfit.core.text import assignments
 from anchorfit.evaluate.findings import Findings
 from anchorfit.plan import Plan
 from anchorfit.report.place import Place
@@ -42,8 +43,7 @@ class Result:
 
 def compute(work: Work) -> Result:
     plan, data = work.plan, work.data
-    label = " ".join(f"{key}={value}" for key, value in work.varied.items())
-    run = record.planned(record.begun(plan.settings, work.place.home), plan, label)
+    run = record.planned(record.begun(plan.settings, work.place.home), plan, assignments(work.varied))
     try:
         if isinstance(data, InputError):
             raise data

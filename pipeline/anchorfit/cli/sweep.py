@@ -19,7 +19,7 @@ from anchorfit.report.tables import as_csv
 from anchorfit.runner.destination import Destination, foreseen_files
 from anchorfit.runner.program import explained
 from anchorfit.stages.export import drawn_report
-from anchorfit.stages.extract import READING_KEYS, extract, opened
+from anchorfit.stages.extract import READING_KEYS, read_data
 from anchorfit.tracking import record
 from anchorfit.tracking.run import Dataset, Run
 from anchorfit.tracking.tracker import Tracker
@@ -74,8 +74,7 @@ class Sweep:
         key = repr([getattr(plan.settings, key) for key in READING_KEYS])
         if key not in self._datasets:
             try:
-                with opened(plan.settings) as source:
-                    self._datasets[key] = data = extract(source, plan.settings)
+                self._datasets[key] = data = read_data(plan.settings)
                 self._data_lines += [*alarm(data.boxes), *data_lines(data, plan)]
                 self._inputs.append(record.dataset(data, plan.settings, self._destination.home))
             except InputError as error:

@@ -20,11 +20,15 @@ DATASET_LABELS = 4096 * MB
 _YAML_DEPTH, _YAML_NODES = 32, 500_000
 
 
+def check_size(path: str, size: int, limit: int) -> None:
+    if size > limit:
+        raise FileError(path, f"{size // MB:,} MB is over the limit of {limit // MB:,} MB for such a file")
+
+
 def read_bytes(path: str, limit: int) -> bytes:
     try:
         with open(path, "rb", buffering=0) as file:
-            if (size := os.fstat(file.fileno()).st_size) > limit:
-                raise FileError(path, f"{size // MB:,} MB is over the limit of {limit // MB:,} MB for such a file")
+            check_size(path, os.fstat(file.fileno()).st_size, limit)
             return file.readall()
     except OSError as error:
         raise FileError(path, f"cannot be read: {error.strerror}") from None

@@ -3,7 +3,7 @@
 import os
 import shlex
 import subprocess
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 
 def printable(text: str) -> str:
@@ -31,6 +31,11 @@ def listed(items: Sequence[object]) -> str:
 def strides_text(strides: Sequence[int]) -> str:
     """stride 8; strides 8 and 16"""
     return f"{plural(len(strides), 'stride')} {listed(strides)}"
+
+
+def assignments(values: Mapping[str, object]) -> str:
+    """k=9 thr=4"""
+    return " ".join(f"{key}={value}" for key, value in values.items())
 
 
 def command_line(words: Sequence[object]) -> str:

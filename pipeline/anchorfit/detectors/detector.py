@@ -16,6 +16,7 @@ from anchorfit.core.input_boxes import InputBoxes
 from anchorfit.matching.assignment import Matcher
 
 CURRENT_EXPORTS = "exports/current"
+LAYERS_NOT_EDITED = "anchorfit edits the layers of YOLOv5 and YOLOv7 model files only"
 
 
 @dataclass(frozen=True)
@@ -161,7 +162,7 @@ class Detector(ABC):
 
     def tailor(self, anchors: Anchors, training: Training, classes: int) -> Tailored:
         """The model with the levels of `anchors`."""
-        raise CannotTailorError("anchorfit edits the layers of YOLOv5 and YOLOv7 model files only")
+        raise CannotTailorError(LAYERS_NOT_EDITED)
 
     @property
     def strides(self) -> tuple[int, ...]:

@@ -69,6 +69,10 @@ class Assessment:
         return self.listed[0]["unmatched"].worst
 
     @property
+    def strides_in_use(self) -> tuple[int, ...]:
+        return tuple(stride for stride, level in zip(self.anchors.strides, self.levels, strict=True) if level.boxes)
+
+    @property
     def unused(self) -> list[int]:
         """The anchors that get no box, or are on no level."""
         counts = (count for level in self.levels for count in level.per_anchor)

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterable
 
 from anchorfit.core.boxes import Rejected
-from anchorfit.core.text import counted
+from anchorfit.core.text import counted, listed
 from anchorfit.readers.dataset import PER_IMAGE, Dataset, Item
 from anchorfit.readers.files.names import folder_of, stem_and_suffix
 from anchorfit.readers.files.storage import LABEL_SUFFIXES
@@ -32,7 +32,7 @@ def some(names: Iterable[str], most: int = 3) -> str:
     """The first few of a list, as a sentence gives them."""
     names = list(dict.fromkeys(names))
     shown = names if len(names) <= most else [*names[:most], f"{len(names) - most:,} more"]
-    return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
+    return listed(shown) if shown else ""
 
 
 def _files(tree: Tree, paths: list[str]) -> str:

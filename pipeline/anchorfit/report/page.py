@@ -54,8 +54,7 @@ def _why(data: Data, findings: Findings, plan: Plan) -> list[str]:
     """What each set of anchors does with the boxes, and the class that fares worst."""
     lines = []
     for name, found in all_sets(findings).items():
-        slots = found.overall.slots
-        used = [stride for stride, level in zip(found.anchors.strides, found.levels, strict=True) if level.boxes]
+        slots, used = found.overall.slots, found.strides_in_use
         line = f"the {name} anchors teach the model {slots.recall:.1%} of the boxes"
         if used and plan.detector.takes(len(found.anchors)):
             line += f", on {strides_text(used)}"

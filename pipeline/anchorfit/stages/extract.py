@@ -51,3 +51,8 @@ def extract(source: Source, settings: Settings) -> Data:
         places=dataset.places if dataset.relative else {},
         declared_classes=dataset.declared_classes,
     )
+
+
+def read_data(settings: Settings) -> Data:
+    with opened(settings) as source:
+        return extract(source, settings)

@@ -7,7 +7,7 @@ import numpy as np
 from anchorfit.core.anchors import Anchors
 from anchorfit.core.geometry import MIN_SIDE
 from anchorfit.core.input_boxes import Splits
-from anchorfit.detectors.detector import CannotTailorError
+from anchorfit.detectors.detector import LAYERS_NOT_EDITED, CannotTailorError
 from anchorfit.evaluate.assess import Assessment, assess
 from anchorfit.evaluate.findings import Findings, Proposal, TailoredHead
 from anchorfit.evaluate.metrics import backend_named
@@ -66,7 +66,7 @@ def _tailored(
     if anchors is None:
         if detector.objective == "levels":  # no anchors were found for those levels that lose nothing
             return None
-        return TailoredHead(None, None, "anchorfit edits the layers of YOLOv5 and YOLOv7 model files only")
+        return TailoredHead(None, None, LAYERS_NOT_EDITED)
     assessment = judged(anchors)
     try:
         return TailoredHead(assessment, detector.tailor(anchors, plan.training, classes), "")

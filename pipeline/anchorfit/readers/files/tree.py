@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from anchorfit.core.errors import FileError, InputError
-from anchorfit.core.files import DATASET_LABELS, MB, as_text
+from anchorfit.core.files import DATASET_LABELS, MB, as_text, check_size
 from anchorfit.core.outputs import LEDGER, written_files
 from anchorfit.readers.files.memory import require_memory
 from anchorfit.readers.files.names import IMAGE_SUFFIXES, stem_and_suffix, utf8
@@ -151,7 +151,7 @@ class Tree:
     def read(self, path: str, limit: int, memory_per_byte: float = 2) -> bytes:
         """A whole file, if it is within the limit and what will be made of it fits in memory."""
         with self.storage.open(path) as (file, size):
-            _check_size(path, size, limit, memory_per_byte)
+            _check_readable(path, size, limit, memory_per_byte)
             return file.read(size)
 
     def text(self, path: str, limit: int) -> str:
@@ -160,7 +160,7 @@ class Tree:
     def line_blocks(self, path: str) -> Iterator[tuple[int, list[str]]]:
         """A large text file, some thousand lines at a time, each block with the number of its first line."""
         with self.storage.open(path) as (file, size):
-            _check_size(path, size, DATASET_LABELS, _MEMORY_PER_BYTE_OF_LINES)
+            _check_readable(path, size, DATASET_LABELS, _MEMORY_PER_BYTE_OF_LINES)
             as_text(path, file.read(8))
             file.seek(0)
             text, first = io.TextIOWrapper(file, "utf-8-sig", "backslashreplace"), 1
@@ -169,7 +169,6 @@ class Tree:
                 first += len(lines)
 
 
-def _check_size(path: str, size: int, limit: int, memory_per_byte: float) -> None:
-    if size > limit:
-        raise FileError(path, f"{size // MB:,} MB is over the limit of {limit // MB:,} MB for such a file")
+def _check_readable(path: str, size: int, limit: int, memory_per_byte: float) -> None:
+    check_size(path, size, limit)
     require_memory(path, size * memory_per_byte)

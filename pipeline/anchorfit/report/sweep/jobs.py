@@ -8,6 +8,7 @@ import numpy as np
 from anchorfit.core.boxes import Data
 from anchorfit.core.geometry import pair
 from anchorfit.core.input_boxes import Splits
+from anchorfit.core.text import assignments
 from anchorfit.evaluate.advice import Advice
 from anchorfit.evaluate.assess import Assessment
 from anchorfit.evaluate.findings import Findings
@@ -81,7 +82,7 @@ class Job:
         return self.outcome
 
     def label(self, without: Container[str] = ()) -> str:
-        return " ".join(f"{key}={value}" for key, value in self.varied.items() if key not in without)
+        return assignments({key: value for key, value in self.varied.items() if key not in without})
 
 
 def grouped(jobs: list[Job], varying: Container[str]) -> dict[str, list[Job]]:
@@ -106,7 +107,7 @@ def outcome_of(data: Data, splits: Splits, findings: Findings, plan: Plan) -> Ou
 def _standing(found: Assessment, names: list[str]) -> Standing:
     overall = found.overall
     return Standing(
-        levels=tuple(stride for stride, level in zip(found.anchors.strides, found.levels, strict=True) if level.boxes),
+        levels=found.strides_in_use,
         recall=overall.slots.recall,
         contested=overall.slots.contested,
         fitness=overall.scores.fitness,
