@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 from anchorfit.core.boxes import Boxes
 from anchorfit.core.errors import InputError
-from anchorfit.core.geometry import Array, pair
+from anchorfit.core.geometry import Array
 from anchorfit.core.settings import USUAL_THR, Settings
 from anchorfit.detectors.detector import Detector, Training
 from anchorfit.detectors.table import load_detector
@@ -23,7 +23,7 @@ class Plan:
 
     @property
     def reach(self) -> Reach:
-        return Reach(self.detector.matcher(self.task.thr), self.detector.largest_scale)
+        return self.detector.reach(self.task.thr)
 
     def sizes_of(self, boxes: Boxes) -> Array:
         """(N, 2) in input pixels."""
@@ -37,9 +37,9 @@ def load_plan(settings: Settings, home: str = "") -> Plan:
 
 
 def make_plan(settings: Settings, detector: Detector) -> Plan:
-    k, resize = settings.k or detector.k or detector.count, settings.resize or detector.resize
+    k, resize = detector.total(settings.k or detector.k or detector.count), settings.resize or detector.resize
     thr = settings.thr or detector.thr or USUAL_THR
-    asked = detector.img_size if settings.img_size is None else pair(settings.img_size, "img_size")
+    asked = detector.img_size if settings.img_size is None else detector.asked_size(settings.img_size, resize)
     width, height = size = detector.input_size(asked, resize)
     task = Task(
         k=k,
@@ -53,7 +53,7 @@ def make_plan(settings: Settings, detector: Detector) -> Plan:
         img_size=size,
         decimals=detector.decimals,
     )
-    img_size = width if width == height else [width, height]
+    img_size = height if detector.asked_size(height, resize) == size else [width, height]
     resolved = replace(settings, k=k, img_size=img_size, resize=resize, objective=task.objective, thr=thr)
     notes = list(detector.oddities)
     if settings.img_size is None and detector.size_note:
@@ -72,6 +72,8 @@ def make_plan(settings: Settings, detector: Detector) -> Plan:
 
 def _objective(given: str | None, detector: Detector, k: int) -> str:
     levels = len(detector.levels)
+    if given and given not in detector.objectives:
+        raise InputError(f"objective={given} is not for {detector.name}: choose from {', '.join(detector.objectives)}")
     if (given or detector.objective) != "levels" or detector.in_equal_rows(k):
         return given or detector.objective
     if given and k % levels:

@@ -22,6 +22,18 @@ class Level:
 
 
 @dataclass(frozen=True)
+class Shapes:
+    """Per level, the sizes and the aspect ratios from which a generator makes a cell's anchors."""
+
+    sizes: tuple[tuple[float, ...], ...]
+    ratios: tuple[tuple[float, ...], ...]
+
+    @staticmethod
+    def of(sizes: Iterable[Iterable[float]], ratios: Iterable[Iterable[float]]) -> "Shapes":
+        return Shapes(*(tuple(tuple(map(float, row)) for row in rows) for rows in (sizes, ratios)))
+
+
+@dataclass(frozen=True)
 class Anchors:
     """Sizes in input pixels, and the levels that use them, finest first.
 
@@ -30,6 +42,8 @@ class Anchors:
 
     sizes: tuple[tuple[float, float], ...]
     levels: tuple[Level, ...]
+    shapes: Shapes | None = None
+    """What the sizes are generated from, in a head that does not list them."""
 
     @staticmethod
     def of(sizes: ArrayLike, levels: Iterable[Level]) -> "Anchors":

@@ -14,7 +14,9 @@ Size = int | Sequence[int]
 
 MIN_SIDE = 2.0
 MAX_SIDE = 2.0**20
-RESIZES = ("letterbox", "stretch", "none")
+SHORT_SIDE = ("short_side", "short_side_floor")
+"""Scale the short side to the smaller number, unless the long side would pass the larger; then round, or round down."""
+RESIZES = ("letterbox", "stretch", "none", *SHORT_SIDE)
 
 
 def pair(size: Size, key: str) -> tuple[int, int]:
@@ -71,6 +73,10 @@ def scale_to_input(image_wh: Array, img_size: Size, mode: str) -> Array:
     width, height = pair(img_size, "img_size")
     if mode == "stretch":
         return np.array([width, height]) / image_wh
+    if mode in SHORT_SIDE:
+        short, long = np.minimum(image_wh[:, :1], image_wh[:, 1:]), np.maximum(image_wh[:, :1], image_wh[:, 1:])
+        sides = image_wh * np.minimum(min(width, height) / short, max(width, height) / long)
+        return np.maximum(np.floor(sides + 0.5 if mode == "short_side" else sides), 1) / image_wh
     return np.minimum(width / image_wh[:, :1], height / image_wh[:, 1:])
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from anchorfit.core.boxes import Boxes, Data
-from anchorfit.core.geometry import Array, Size, pair, scale_to_input
+from anchorfit.core.geometry import SHORT_SIDE, Array, Size, pair, scale_to_input
 
 
 @dataclass(frozen=True)
@@ -17,11 +17,13 @@ class InputBoxes:
     xy: Array
     """The centres, from the canvas's top left corner."""
     frame: Array
-    """The size of the box's image, which lies in the middle of the canvas."""
+    """The size of the box's image, which lies in the middle of the canvas unless it is its `own_canvas`."""
     image: Array
     """The same number for the boxes of one input image."""
     cls: Array
     canvas: tuple[int, int]
+    own_canvas: bool = False
+    """Inputs differ in size, and `canvas` only holds them all."""
 
     def __len__(self) -> int:
         return len(self.wh)
@@ -29,7 +31,7 @@ class InputBoxes:
     def take(self, rows: Array | slice) -> "InputBoxes":
         columns = (self.wh, self.xy, self.frame, self.image, self.cls)
         wh, xy, frame, image, cls = (c[rows] if isinstance(rows, slice) else c.take(rows, axis=0) for c in columns)
-        return InputBoxes(wh=wh, xy=xy, frame=frame, image=image, cls=cls, canvas=self.canvas)
+        return replace(self, wh=wh, xy=xy, frame=frame, image=image, cls=cls)
 
     def blocks(self, size: int) -> Iterator[Array | slice]:
         """The rows of about `size` boxes at a time, in whole images, with each image's boxes together."""
@@ -52,7 +54,7 @@ class InputBoxes:
         drawn = self.take(np.tile(chosen, repeats))
         numbers = np.unique(self.image[chosen], return_inverse=True)[1]
         image = (numbers + (numbers.max() + 1) * np.arange(repeats)[:, None]).ravel()
-        return InputBoxes(drawn.wh, drawn.xy, drawn.frame, image, drawn.cls, self.canvas)
+        return replace(drawn, image=image)
 
     def moved(self, scale: Array, shift: Array, low: Array | float, high: Array) -> "InputBoxes":
         """Each point p taken to p * scale + shift, and the boxes cut to the window from `low` to `high`."""
@@ -71,10 +73,11 @@ def in_input(boxes: Boxes, img_size: Size, mode: str, tile: Size | None = None) 
         image = np.unique((image * down + place[:, 1]) * across + place[:, 0], return_inverse=True)[1]
     scale = scale_to_input(image_wh, img_size, mode)
     frame = np.broadcast_to(image_wh * scale, xy.shape)
-    width, height = np.ceil(frame.max(axis=0)).astype(int).tolist() if mode == "none" else pair(img_size, "img_size")
-    margin = 0 if mode == "none" else (np.array([width, height]) - frame) / 2
-    wh = boxes.resized(img_size, mode, tile)
-    return InputBoxes(wh=wh, xy=xy * scale + margin, frame=frame, image=image, cls=boxes.cls, canvas=(width, height))
+    own_canvas = mode in ("none", *SHORT_SIDE)
+    width, height = np.ceil(frame.max(axis=0)).astype(int).tolist() if own_canvas else pair(img_size, "img_size")
+    margin = 0 if own_canvas else (np.array([width, height]) - frame) / 2
+    wh = boxes.wh * scale if tile is None else boxes.resized(img_size, mode, tile)
+    return InputBoxes(wh, xy * scale + margin, frame, image, boxes.cls, (width, height), own_canvas)
 
 
 @dataclass(frozen=True)

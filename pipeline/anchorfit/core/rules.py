@@ -36,6 +36,9 @@ def _is_size(value: Any) -> bool:
 
 
 def _is_anchors(value: Any) -> bool:
+    """A generator's arguments are checked by the model that takes them."""
+    if isinstance(value, dict):
+        return bool(value)
     if not isinstance(value, list | tuple):
         return False
     sides = np.array(value, dtype=object)  # rows of unequal length stay lists

@@ -79,8 +79,12 @@ class Settings:
         "YOLOv5's or YOLOv7's hyperparameter file, for its `anchor_t`, `scale` and `anchors` ([trained](trained.md))",
         unset="none",
     )
-    anchors: list[Any] | None = setting(
-        None, ANCHORS, _EXTRACT, "`[10,13,16,30,...]`: the current anchors, in input pixels", unset=_MODELS
+    anchors: Any = setting(
+        None,
+        ANCHORS,
+        _EXTRACT,
+        "`[10,13,16,30,...]`: the current anchors, in input pixels. For sizes and ratios, the keys of an anchors.yaml",
+        unset=_MODELS,
     )
     strides: list[int] | None = setting(
         None,
@@ -90,9 +94,15 @@ class Settings:
         unset=_MODELS,
     )
     k: int | None = setting(None, whole(1), _FROM_CLUSTER, "anchors in total, up to 256", unset=_MODELS)
-    img_size: Size | None = setting(None, SIZE, _FROM_FILTER, "`640`, or `[640,384]`", unset=_MODELS)
+    img_size: Size | None = setting(
+        None, SIZE, _FROM_FILTER, "`640`, or `[640,384]`. With `short_side`, `800` or `[1333,800]`", unset=_MODELS
+    )
     resize: str | None = setting(
-        None, choice(*RESIZES), _FROM_FILTER, "`letterbox`, `stretch` or `none`", unset=_MODELS
+        None,
+        choice(*RESIZES),
+        _FROM_FILTER,
+        "`letterbox`, `stretch`, `none`, `short_side` or `short_side_floor`",
+        unset=_MODELS,
     )
     tile: Size | None = setting(
         None,
@@ -104,9 +114,9 @@ class Settings:
     )
     objective: str | None = setting(
         None,
-        choice("ratio", "iou", "levels"),
+        choice("ratio", "iou", "levels", "balanced", "recall"),
         _FROM_CLUSTER,
-        "`ratio`, `levels` or `iou` ([method](method.md))",
+        "`ratio`, `levels` or `iou` ([method](method.md)). For sizes and ratios, `balanced`, `recall` or `iou`",
         unset=_MODELS,
     )
     thr: float | None = setting(
@@ -125,7 +135,7 @@ class Settings:
         0.25,
         SHARE,
         _VALIDATE,
-        "the gain in fitness (for darknet, in mean IoU) that is worth new anchors; "
+        "the gain in fitness (for darknet, in mean IoU; for sizes and ratios, in recall) that is worth new anchors; "
         "`null` leaves the [verdict](method.md#the-verdict) to recall alone",
         unset="none",
     )

@@ -3,17 +3,19 @@
 import os
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from dataclasses import dataclass
-from typing import ClassVar
+from dataclasses import dataclass, replace
+from typing import Any, ClassVar
 
 import numpy as np
 
 from anchorfit.core.anchors import Anchors, Level, even_levels, pairs_text
 from anchorfit.core.boxes import Data
 from anchorfit.core.errors import InputError
-from anchorfit.core.geometry import Array
+from anchorfit.core.forms import Form
+from anchorfit.core.geometry import Array, Size, pair
 from anchorfit.core.input_boxes import InputBoxes
 from anchorfit.matching.assignment import Matcher
+from anchorfit.matching.reach import Reach
 
 CURRENT_EXPORTS = "exports/current"
 LAYERS_NOT_EDITED = "anchorfit edits the layers of YOLOv5 and YOLOv7 model files only"
@@ -66,8 +68,11 @@ class Detector(ABC):
     presets: ClassVar[tuple[str, ...]]
     objective: ClassVar[str]
     """The default of the setting."""
+    objectives: ClassVar[tuple[str, ...]] = ("ratio", "levels", "iou")
+    units: ClassVar[str] = "sizes are input pixels"
+    """Of anchors.yaml."""
     closeness: ClassVar[str]
-    """The score that says how well sizes suit this trainer's rule: "fitness" or "mean_iou"."""
+    """The score that says how well sizes suit this trainer's rule: "fitness", "mean_iou" or "recall"."""
 
     name: str
     levels: tuple[Level, ...]
@@ -89,6 +94,8 @@ class Detector(ABC):
     """`path` holds weights, which have learned the model's anchors."""
     overridden: bool = False
     """`current` is from the setting `anchors`, and the model's own are others."""
+    other_strides: bool = False
+    """A preset on strides that are not its own, which the user must build."""
     thr: float | None = None
     k: int | None = None
     """The defaults of these two settings, where the user's files state them."""
@@ -108,6 +115,11 @@ class Detector(ABC):
         """The model in a file. `strides` is the setting."""
 
     @classmethod
+    def recognises(cls, source: bytes) -> bool:
+        """Whether a file with one of the `suffixes` is of this family. The first family that says so reads it."""
+        return True
+
+    @classmethod
     def trained_readers(cls) -> "dict[str, Callable[[str], Detector]]":
         """By suffix, what reads a trained model from its path."""
         return {}
@@ -116,8 +128,26 @@ class Detector(ABC):
         """As it trains with this hyperparameter file."""
         raise InputError(f"hyp= is the hyperparameter file of YOLOv5 or YOLOv7, and {self.name} takes none")
 
+    def on_strides(self, strides: tuple[int, ...]) -> "Detector":
+        """A preset with other strides. That is another head, to which the stock anchors do not belong."""
+        count = len(self.levels[0].mask) * len(strides)
+        return replace(self, levels=even_levels(count, strides), count=count, current=None)
+
+    def with_anchors(self, given: Any) -> "Detector":
+        """With the setting `anchors` as its current ones."""
+        from anchorfit.detectors.given_anchors import with_pairs  # which needs this class
+
+        return with_pairs(self, given)
+
     @abstractmethod
     def matcher(self, thr: float) -> Matcher: ...
+
+    def reach(self, thr: float) -> Reach:
+        return Reach(self.matcher(thr), self.largest_scale)
+
+    def form(self) -> Form | None:
+        """What the search may vary. None when each anchor's size is free."""
+        return None
 
     @abstractmethod
     def augment(self, boxes: InputBoxes, rng: np.random.Generator) -> InputBoxes:
@@ -147,6 +177,23 @@ class Detector(ABC):
     @abstractmethod
     def scales(self) -> tuple[float, float]:
         """The range in which its augmentation scales boxes."""
+
+    def asked_size(self, img_size: Size, resize: str) -> tuple[int, int]:
+        """What the setting `img_size` stands for."""
+        return pair(img_size, "img_size")
+
+    @property
+    def fixed_input(self) -> bool:
+        """Neither the input size nor the levels can be chosen."""
+        return False
+
+    def usage(self, anchors: Anchors, training: Training) -> Instructions | None:
+        """The lines that put anchors into a model which has no file, where those are all that training takes."""
+        return None
+
+    def model_copy(self, anchors: Anchors, training: Training) -> bytes:
+        """The file `copy_name`."""
+        return self.patched(anchors)
 
     def input_size(self, img_size: tuple[int, int], resize: str) -> tuple[int, int]:
         """The size that the trainer works at when it is asked for `img_size`."""
@@ -184,6 +231,10 @@ class Detector(ABC):
     def takes(self, k: int) -> bool:
         return k == self.count or k % len(self.levels) == 0
 
+    def total(self, k: int) -> int:
+        """The number of anchors that the setting `k` asks for."""
+        return k
+
     def in_equal_rows(self, k: int) -> bool:
         """Whether `k` anchors give each level equally many of its own."""
         if k != self.count:
@@ -207,6 +258,10 @@ class Detector(ABC):
     def to_paste(self, anchors: Anchors) -> str:
         """The anchors as the model's file spells them, in its `unit`."""
         return self.anchors_yaml(anchors)
+
+    def rows_text(self, anchors: Anchors) -> list[str]:
+        """Each level's anchors, to be read."""
+        return [pairs_text(row) for row in anchors.rows]
 
     def anchors_yaml(self, anchors: Anchors) -> str:
         notes = [f"  # stride {stride}" for stride in anchors.strides] if self.takes(len(anchors)) else [""]

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from anchorfit.core.anchors import Anchors, numeral, pairs_text
-from anchorfit.core.geometry import Array
+from anchorfit.core.geometry import SHORT_SIDE, Array
 from anchorfit.core.outputs import Files
 from anchorfit.core.text import printable
 from anchorfit.detectors.detector import CURRENT_EXPORTS, Detector, Training
@@ -18,6 +18,7 @@ _RESIZES = {
     "letterbox": "keeps the aspect ratio (resize=letterbox)",
     "stretch": "stretches images (resize=stretch)",
     "none": "does not resize images (resize=none)",
+    **{mode: f"scales the short side (resize={mode})" for mode in SHORT_SIDE},
 }
 _KERAS_MASKS = ([(0, 1, 2), (3, 4, 5), (6, 7, 8)], [(1, 2, 3), (3, 4, 5)])
 
@@ -56,12 +57,15 @@ def current_exports(detector: Detector, training: Training) -> Files:
         whose += ", times their strides"
     files = _exports(CURRENT_EXPORTS, detector, detector.current, training, whose)
     if detector.overridden and detector.source:
-        files[f"{CURRENT_EXPORTS}/{detector.copy_name}"] = detector.patched(detector.current)
+        files[f"{CURRENT_EXPORTS}/{detector.copy_name}"] = detector.model_copy(detector.current, training)
     return files
 
 
 def _exports(folder: str, detector: Detector, anchors: Anchors, training: Training, whose: str) -> Files:
     """A file for each target, and one that says why any is left out. `whose` says what the anchors are."""
+    if anchors.shapes:
+        usage = detector.usage(anchors, training)
+        return {f"{folder}/anchors.py": f"# {printable(whose)}\n{usage.command}\n".encode()} if usage else {}
     files, left_out = {}, []
     width, height = training.img_size
     heading = (

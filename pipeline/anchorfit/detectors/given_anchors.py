@@ -12,8 +12,10 @@ from anchorfit.detectors.detector import Detector
 from anchorfit.detectors.grid_cells import in_pixels
 
 
-def with_anchors(detector: Detector, given: list[Any]) -> Detector:
+def with_pairs(detector: Detector, given: Any) -> Detector:
     """`given` is flat, in pairs, or in a row for each level. A list that starts on the coarsest level is turned."""
+    if isinstance(given, dict):
+        raise InputError(f"for {detector.name}, give anchors= as widths and heights: [10,13,16,30,...]")
     sizes = np.array(given, float)
     count, strides = sizes.size // 2, detector.strides
     in_rows = sizes.ndim > 1 and sizes[0].size > 2 and len(sizes) > 1

@@ -2,19 +2,18 @@
 
 import os
 import re
-from dataclasses import replace
 from typing import Any
 
-from anchorfit.core.anchors import even_levels
 from anchorfit.core.errors import FileError, InputError
 from anchorfit.core.files import SMALL_FILE, read_bytes
 from anchorfit.detectors.darknet.detector import Darknet
 from anchorfit.detectors.detector import Detector
-from anchorfit.detectors.given_anchors import with_anchors
+from anchorfit.detectors.torchvision.detector import Torchvision
+from anchorfit.detectors.torchvision.ssd import TorchvisionSsd
 from anchorfit.detectors.yolov5.detector import Yolov5
 from anchorfit.detectors.yolov5.model_file import NO_ANCHORS
 
-FAMILIES: tuple[type[Detector], ...] = (Yolov5, Darknet)
+FAMILIES: tuple[type[Detector], ...] = (Yolov5, Darknet, Torchvision, TorchvisionSsd)
 _ANCHOR_FREE = re.compile(r"yolo(v5[nsmlx]?6?u|v?(8|9|1\d|2\d)|x)[\w-]*")
 
 
@@ -24,19 +23,20 @@ def load_detector(
     home: str = "",
     *,
     hyp: str | None = None,
-    anchors: list[Any] | None = None,
+    anchors: Any = None,
 ) -> Detector:
     """The detector that these settings describe. Their paths start from `home`."""
     detector = _named(model, strides, home)
     if hyp:
         detector = detector.with_hyp(os.path.join(home, os.path.expanduser(hyp)))
-    return with_anchors(detector, anchors) if anchors else detector
+    return detector.with_anchors(anchors) if anchors else detector
 
 
 def _named(model: str, strides: list[int] | None, home: str) -> Detector:
     for family in FAMILIES:
         if preset := family.preset(model.lower()):
-            return _on_strides(preset, tuple(sorted(strides or preset.strides)))
+            asked = tuple(sorted(strides or preset.strides))
+            return preset if asked == preset.strides else preset.on_strides(asked)
     path = os.path.join(home, os.path.expanduser(model))
     if not os.path.isfile(path):
         if _ANCHOR_FREE.fullmatch(model.lower()):
@@ -44,12 +44,12 @@ def _named(model: str, strides: list[int] | None, home: str) -> Detector:
         presets = ", ".join(name for family in FAMILIES for name in family.presets)
         raise InputError(f"model={model} is neither a file nor a preset: the presets are {presets}")
     for family in FAMILIES:
-        if path.lower().endswith(family.suffixes):
-            return family.read(path, read_bytes(path, SMALL_FILE), strides)
+        if path.lower().endswith(family.suffixes) and family.recognises(source := read_bytes(path, SMALL_FILE)):
+            return family.read(path, source, strides)
         for suffix, read_trained in family.trained_readers().items():
             if path.lower().endswith(suffix):
                 return _checked(read_trained(path), strides)
-    configs = ", ".join(suffix for family in FAMILIES for suffix in family.suffixes)
+    configs = ", ".join(dict.fromkeys(suffix for family in FAMILIES for suffix in family.suffixes))
     trained = ", ".join(suffix for family in FAMILIES for suffix in family.trained_readers())
     raise FileError(path, f"is not a kind of model that is read: give its config ({configs}), or {trained}")
 
@@ -58,11 +58,3 @@ def _checked(trained: Detector, strides: list[int] | None) -> Detector:
     if strides and tuple(sorted(strides)) != trained.strides:
         raise FileError(trained.path, f"has the strides {trained.strides}, not strides={strides}: drop that key")
     return trained
-
-
-def _on_strides(preset: Detector, strides: tuple[int, ...]) -> Detector:
-    """Other strides make another head, to which the stock anchors do not belong."""
-    if strides == preset.strides:
-        return preset
-    count = len(preset.levels[0].mask) * len(strides)
-    return replace(preset, levels=even_levels(count, strides), count=count, current=None)

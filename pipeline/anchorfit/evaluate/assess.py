@@ -25,7 +25,10 @@ class Figures:
     scores: Scores
     slots: SlotScores
     reached: int
-    """The boxes that count for recall, and whose size the head can predict."""
+    """The boxes that are within reach."""
+
+    def score(self, name: str) -> float:
+        return (vars(self.scores) | vars(self.slots))[name]
 
 
 @dataclass(frozen=True)
@@ -88,7 +91,10 @@ def assess(
 
     def measured(split: InputBoxes) -> tuple[Matches, Slots, Array]:
         slots = slots_of(split, anchors, reach.matcher)
-        reached = np.logical_or.reduce(reach.predictable(split, anchors, slots.passes))
+        by_anchor = (
+            reach.by_anchor(split, anchors) if reach.lenient else reach.predictable(split, anchors, slots.passes)
+        )
+        reached = np.logical_or.reduce(by_anchor)
         return match(split.wh, sizes, thr, backend), slots, reached
 
     matches, slots, reached = measured(boxes)

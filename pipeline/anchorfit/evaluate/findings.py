@@ -8,6 +8,8 @@ from anchorfit.evaluate.advice import Advice
 from anchorfit.evaluate.assess import SCALES, Assessment, Figures
 from anchorfit.evaluate.verdict import Verdict
 
+NOTHING_SAFE = "no other anchors were found that lose nothing, so the fitted anchors are the current ones"
+
 
 @dataclass(frozen=True)
 class Proposal:

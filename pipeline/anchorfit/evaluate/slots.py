@@ -33,11 +33,13 @@ class Slots:
     """(levels, N): the number of slots."""
     alone: Array
     """(levels, N): whether one of those is no other box's."""
+    wanted: Array
+    """(levels, N): whether it has a slot, or would have one but for other boxes."""
 
     def per_box(self) -> tuple[Array, Array, Array]:
-        """Each box's part of recall, positives and contested. A box without a slot is not contested."""
+        """Each box's part of recall, positives and contested. A box that wants no slot is not contested."""
         positives = self.given.sum(axis=0, dtype=np.int32)
-        return np.logical_or.reduce(self.passes), positives, (positives > 0) & ~self.alone.any(axis=0)
+        return np.logical_or.reduce(self.passes), positives, np.logical_or.reduce(self.wanted) & ~self.alone.any(axis=0)
 
     def scores(self) -> SlotScores:
         return SlotScores(*(float(values.mean()) for values in self.per_box()))
@@ -45,19 +47,23 @@ class Slots:
     def levels(self, anchors: Anchors) -> list["Slots"]:
         """As if each level were the only one."""
         ends = np.cumsum([len(level.mask) for level in anchors.levels])[:-1]
-        parts = zip(np.split(self.passes, ends), self.given, self.alone, strict=True)
-        return [Slots(passes, given[None], alone[None]) for passes, given, alone in parts]
+        parts = zip(np.split(self.passes, ends), self.given, self.alone, self.wanted, strict=True)
+        return [Slots(passes, given[None], alone[None], wanted[None]) for passes, given, alone, wanted in parts]
 
 
 def slots_of(boxes: InputBoxes, anchors: Anchors, matcher: Matcher) -> Slots:
     given = np.empty((len(anchors.levels), len(boxes)), np.int32)
-    alone = np.empty(given.shape, bool)
+    alone, wanted = np.empty(given.shape, bool), np.empty(given.shape, bool)
     for rows in boxes.blocks(_BLOCK):
         block = boxes.take(rows)
         found = matcher.assign(block, anchors)
         columns = (found.box, found.level, found.cell, found.anchor)
-        given[:, rows], alone[:, rows] = _share_out(columns, block.image.astype(np.int64), len(anchors.levels))
-    return Slots(matcher.passes(boxes, anchors), given, alone)
+        counts, alone[:, rows] = _share_out(columns, block.image.astype(np.int64), len(anchors.levels))
+        claimed = counts > 0
+        if found.outbid is not None:
+            claimed[found.outbid[1], found.outbid[0]] = True
+        given[:, rows], wanted[:, rows] = counts, claimed
+    return Slots(matcher.passes(boxes, anchors), given, alone, wanted)
 
 
 @kernel

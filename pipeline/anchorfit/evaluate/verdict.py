@@ -16,7 +16,7 @@ _CLEAR_SHARE = 0.01
 """A smaller gain in recall counts only if it halves the misses: two searches can differ by nearly as much."""
 _FED_SHARE = 0.005
 """A level that gets fewer of the boxes is as good as off."""
-_TITLES = {"fitness": "fitness", "mean_iou": "mean IoU"}
+_TITLES = {"fitness": "fitness", "mean_iou": "mean IoU", "recall": "recall"}
 
 
 @dataclass(frozen=True)
@@ -100,7 +100,7 @@ def _gains(current: Assessment, case: Comparison) -> Iterator[_Gain]:
         return
 
     def closeness(figures: Figures) -> float:
-        return getattr(figures.scores, case.closeness)
+        return figures.score(case.closeness)
 
     if (gain := closeness(new) - closeness(old)) >= case.min_gain and gain > 0:
         claim = f"fitting raises {_TITLES[case.closeness]} by {gain:.3f} (min_gain={case.min_gain:g})"
@@ -124,5 +124,5 @@ def _nothing_to_gain(current: Assessment, case: Comparison) -> str:
         return f"{recall}, which is too few, but the fitted ones match hardly more"
     if case.min_gain is None:
         return f"{recall}, and min_gain=null"
-    gain = getattr(case.fitted.overall.scores, case.closeness) - getattr(current.overall.scores, case.closeness)
+    gain = case.fitted.overall.score(case.closeness) - current.overall.score(case.closeness)
     return f"{recall}, and a change in {_TITLES[case.closeness]} of {gain:+.3f} is under min_gain={case.min_gain:g}"

@@ -10,7 +10,7 @@ from anchorfit.core.input_boxes import InputBoxes
 
 @dataclass(frozen=True)
 class Assignment:
-    """One row for each (level, cell, anchor) slot that a box is given, ascending by box."""
+    """One row for each (level, cell, anchor) slot that a box is given, with each image's rows together."""
 
     box: Array
     level: Array
@@ -18,6 +18,8 @@ class Assignment:
     """(rows, 2): the column and the row in the level's grid."""
     anchor: Array
     """The anchor's place in the level's mask."""
+    outbid: Array | None = None
+    """(2, n): the box and the level of each slot that a box would have had, where a slot goes to one box only."""
 
     def __len__(self) -> int:
         return len(self.box)

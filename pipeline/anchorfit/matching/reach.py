@@ -17,10 +17,12 @@ class Reach:
     matcher: Matcher
     largest_scale: float
     """How many times its anchor a predicted side can be."""
+    lenient: Matcher | None = None
+    """The test for reach, where the trainer also learns from boxes that fail its own."""
 
     def by_anchor(self, boxes: InputBoxes, anchors: Anchors) -> Array:
         """(anchors.placed, N)"""
-        return self.predictable(boxes, anchors, self.matcher.passes(boxes, anchors))
+        return self.predictable(boxes, anchors, (self.lenient or self.matcher).passes(boxes, anchors))
 
     def by_any(self, boxes: InputBoxes, anchors: Anchors) -> Array:
         """(N,)"""

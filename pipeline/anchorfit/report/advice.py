@@ -5,7 +5,7 @@ import os
 from anchorfit.core.anchors import pairs_text
 from anchorfit.core.boxes import Data
 from anchorfit.core.text import listed, strides_text
-from anchorfit.detectors.detector import Tailored
+from anchorfit.detectors.detector import Instructions, Tailored
 from anchorfit.evaluate.advice import Advice
 from anchorfit.evaluate.findings import Findings
 from anchorfit.evaluate.levels import STRIDES, THIN_CELLS
@@ -130,6 +130,10 @@ def on_training(data: Data, findings: Findings, plan: Plan, out: str) -> list[st
     if not detector.takes(plan.task.k):
         return [f"fit again with a k that {detector.name} takes, such as k={detector.count}"]
     lead = "to train with the model's own levels all the same, " if findings.tailored else ""
+    if usage := detector.usage(findings.fitted.anchors, plan.training):
+        if findings.verdict.word == "replace":
+            return ["use the fitted anchors:", *_lines(usage)]
+        return ["change nothing, and train with the anchors that you have"]
     if findings.verdict.word == "keep":
         keep = f"{lead}change no anchors:" if lead else "change nothing, and train with the anchors that you have:"
         return [keep, *_command(detector.current_model(out), data, plan, out)]
@@ -143,4 +147,8 @@ def on_training(data: Data, findings: Findings, plan: Plan, out: str) -> list[st
 def _command(model: str, data: Data, plan: Plan, out: str) -> list[str]:
     """Paths are absolute, since the trainer runs in a folder of its own."""
     found = plan.detector.instructions(model and os.path.abspath(model), data, plan.training, os.path.abspath(out))
+    return _lines(found)
+
+
+def _lines(found: Instructions) -> list[str]:
     return [Command(found.command), *(f"({remark})" for remark in found.remarks)]

@@ -93,7 +93,11 @@ def _on_the_input(findings: Findings, plan: Plan) -> list[str]:
         said.append(f"{counted(findings.tiny, 'box')} with a side under 3 px at this input size")
     if findings.unfitted:
         said.append(f"{counted(findings.unfitted, 'box')} with both sides under 2 px: scored, but not fitted on")
-    if plan.training.resize != "none" and any(side % coarsest for side in plan.training.img_size):
+    if (
+        plan.training.resize != "none"
+        and not findings.fitted.anchors.shapes
+        and any(side % coarsest for side in plan.training.img_size)
+    ):
         said.append(f"img_size is no multiple of the stride {coarsest}: give the size that the trainer really uses")
     return said
 

@@ -48,11 +48,11 @@ def _fitted(findings: Findings, plan: Plan) -> list[str]:
     anchors = findings.fitted.anchors
     lines = [pairs_text(anchors.wh)]
     if plan.detector.takes(len(anchors)):
-        levels = zip(anchors.strides, anchors.rows, findings.fitted.levels, strict=True)
+        levels = zip(anchors.strides, plan.detector.rows_text(anchors), findings.fitted.levels, strict=True)
         rows = [
             (
                 f"stride {stride}",
-                pairs_text(row),
+                row,
                 "(off)" if stride in findings.off else f"({counted(level.boxes, 'box')})",
             )
             for stride, row, level in levels
@@ -66,6 +66,11 @@ def _fitted(findings: Findings, plan: Plan) -> list[str]:
     return lines
 
 
+def _unfolded(lines: list[str]) -> list[str]:
+    """Code may have several lines."""
+    return [part for line in lines for part in (line.split("\n") if isinstance(line, advice.Command) else [line])]
+
+
 def _layout(data: Data, findings: Findings, plan: Plan, out: str | None, more: dict[str, list[str]]) -> str:
     sections = {
         "Levels": advice.on_levels(data, findings, plan, out),
@@ -77,7 +82,7 @@ def _layout(data: Data, findings: Findings, plan: Plan, out: str | None, more: d
         **more,
     }
     blocks = [
-        "\n".join(f"{'' if i else title:{_INDENT}}{printable(line)}" for i, line in enumerate(lines))
+        "\n".join(f"{'' if i else title:{_INDENT}}{printable(line)}" for i, line in enumerate(_unfolded(lines)))
         for title, lines in sections.items()
         if lines
     ]

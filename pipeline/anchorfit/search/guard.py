@@ -19,11 +19,11 @@ class Guard:
 
     def __init__(self, splits: Splits, current: Anchors, reach: Reach) -> None:
         self.splits, self.current, self.reach = splits, current, reach
-        self._held = [reach.by_any(boxes, current) for boxes in splits.all]
+        self.held = [reach.by_any(boxes, current) for boxes in splits.all]
 
     def lost(self, anchors: Anchors) -> list[InputBoxes]:
         """Per split, the boxes that the current anchors reach, and these do not."""
-        pairs = zip(self.splits.all, self._held, strict=True)
+        pairs = zip(self.splits.all, self.held, strict=True)
         return [boxes.take(np.flatnonzero(held & ~self.reach.by_any(boxes, anchors))) for boxes, held in pairs]
 
     def breaches(self, lost: list[InputBoxes]) -> list[InputBoxes]:
@@ -55,7 +55,7 @@ class Guard:
         groups = [self._groups(boxes.wh, boxes.cls) for boxes in self.splits.all]
         return [
             np.array(
-                [np.bincount(own[kind][held], minlength=count) for own, held in zip(groups, self._held, strict=True)]
+                [np.bincount(own[kind][held], minlength=count) for own, held in zip(groups, self.held, strict=True)]
             )
             for kind, count in enumerate((1, len(self.splits.names), _OCTAVES))
         ]

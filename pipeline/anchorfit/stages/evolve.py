@@ -5,12 +5,15 @@ from dataclasses import replace
 from anchorfit.core.anchors import Anchors
 from anchorfit.core.geometry import Array
 from anchorfit.core.text import counted, strides_text
-from anchorfit.evaluate.findings import Proposal
+from anchorfit.evaluate.findings import NOTHING_SAFE, Proposal
 from anchorfit.search.constrained import Found, search_layouts
+from anchorfit.stages.evolve_shapes import evolve_shapes
 from anchorfit.stages.problem import Problem
 
 
 def evolve(problem: Problem, centres: Array) -> Proposal:
+    if problem.form:
+        return evolve_shapes(problem, centres)
     return replace(for_the_model(problem, centres), advice=problem.advice, tailored=_tailored(problem))
 
 
@@ -22,7 +25,7 @@ def for_the_model(problem: Problem, centres: Array) -> Proposal:
     anchors, off, notes = found.anchors, found.layout.off, _notes(found, problem)
     if not found.safe and current and len(current) == task.k:
         anchors, off = current, ()
-        notes = ["no other anchors were found that lose nothing, so the fitted anchors are the current ones"]
+        notes = [NOTHING_SAFE]
     with_ease = not found.pins and (floor is None or found.recall >= floor.aim)
     return Proposal(
         anchors=anchors,

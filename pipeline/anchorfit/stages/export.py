@@ -21,7 +21,7 @@ _PLOTS = ("levels", "density", "widths", "heights", "curve")
 def export(data: Data, findings: Findings, plan: Plan) -> Files:
     """The files for programs, which are quick to make."""
     boxes, verdict = data.boxes, findings.verdict
-    header = [f"verdict: {verdict.word} ({verdict.reason})", settings_line(plan), "sizes are input pixels"]
+    header = [f"verdict: {verdict.word} ({verdict.reason})", settings_line(plan), plan.detector.units]
     rows = plan.detector.anchors_yaml(findings.fitted.anchors)
     return {
         "rejected.csv": as_csv(rejected_table(data)),
@@ -70,7 +70,7 @@ def _for_trainers(data: Data, findings: Findings, plan: Plan) -> Files:
     if not detector.takes(len(anchors)):
         return files
     if detector.source is not None:
-        files[detector.copy_name] = detector.patched(anchors)
+        files[detector.copy_name] = detector.model_copy(anchors, plan.training)
     return files | fitted_exports(detector, anchors, plan.training)
 
 

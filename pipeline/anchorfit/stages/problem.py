@@ -20,12 +20,17 @@ _MISSED_SHARE = 0.005
 """Of the boxes, that objective=levels may leave unmatched: YOLOv5's stock anchors leave as many of COCO's."""
 _MORE_PER_LEVEL = 3
 """A tailored head gets up to so many more anchors on a level, where it cannot reach the boxes with fewer."""
+_CENTRES = 9
+"""The clusters from which a search for sizes and ratios starts."""
 
 
 class Problem:
     def __init__(self, splits: Splits, plan: Plan) -> None:
         self.splits, self.plan = splits, plan
-        self.search = Search(fittable(splits.fitted.wh, plan.task.k, plan.task.img_size), plan.task)
+        self.form, task = plan.detector.form(), plan.task
+        if self.form:
+            task = replace(task, k=min(_CENTRES, len(fittable(splits.fitted.wh, 1, task.img_size))))
+        self.search = Search(fittable(splits.fitted.wh, task.k, task.img_size), task)
 
     @cached_property
     def thickness(self) -> Thickness:

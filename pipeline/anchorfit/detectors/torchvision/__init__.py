@@ -1,0 +1,1 @@
+"""torchvision: RetinaNet, Faster and Mask R-CNN, SSD and SSDlite."""
