@@ -7,6 +7,8 @@ from typing import Any, TypeVar, cast
 
 import numba
 from numba.core import event
+from numba.core.caching import FunctionCache
+from numba.core.runtime import rtsys
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -29,6 +31,19 @@ class _Notice(event.Listener):  # type: ignore[misc]
 event.register("numba:compile", _Notice())
 
 
+class _Cache(FunctionCache):  # type: ignore[misc]
+    """Numba's own cache gets the whole compiler ready before it loads a kernel, which takes a quarter of a second.
+
+    Machine code needs only the runtime. So a kernel must not use what the compiler sets up on import: hashing
+    (dicts and sets) and `parallel`.
+    """
+
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        rtsys.initialize(target_context)
+        with self._guard_against_spurious_io_errors():
+            return self._load_overload(sig, target_context)
+
+
 def kernel(function: Function, reorder: bool = False) -> Function:
     """Compile on first use, and keep the result beside the package or in the user's cache.
 
@@ -37,7 +52,7 @@ def kernel(function: Function, reorder: bool = False) -> Function:
     flags = {"nnan", "nsz", "reassoc"} if reorder else {"nnan", "nsz"}
     compiled = numba.njit(function, fastmath=flags, error_model="numpy", nogil=True)
     with suppress(RuntimeError):  # no folder is writable: every process compiles for itself
-        compiled.enable_caching()
+        compiled._cache = _Cache(function)
     return cast(Function, compiled)
 
 
