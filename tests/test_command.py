@@ -145,7 +145,10 @@ def test_new_anchors_pass_the_check(cli):
     ("code", "unloaded"),
     [
         ("from anchorfit.cli.main import main; sys.argv[1:] = ['--help']; main()", "numba mlflow numpy hydra"),
-        ("from anchorfit.cli.main import main; sys.argv[1:] = ['check']; assert main() == 1", "matplotlib jinja2"),
+        (
+            "from anchorfit.cli.main import main; sys.argv[1:] = ['check', 'model=yolov5', 'k=9']; assert main() == 1",
+            "matplotlib jinja2 hydra",
+        ),
         ("import anchorfit.autoanchor", "hydra mlflow dvc yaml lxml PIL msgspec torch"),
         ("from anchorfit import *", "hydra mlflow dvc"),
     ],

@@ -5,9 +5,14 @@ from pathlib import Path
 
 import pytest
 import yaml
+from hypothesis import example, given
+from hypothesis import strategies as st
 
-from anchorfit.core.settings import DECLARED, STAGES, keys_of
-from anchorfit.runner.config import project_settings
+from anchorfit.core.errors import InputError
+from anchorfit.core.settings import DECLARED, KEYS, STAGES, keys_of
+from anchorfit.runner.config import Conf, as_settings, project_settings, quoted, session
+from anchorfit.runner.plain import plain_settings
+from anchorfit.runner.template import conf_folder
 from anchorfit.stages.extract import READING_KEYS
 from generate import generated
 from support import ROOT, cloud, images_of, put, write_coco, written
@@ -38,6 +43,43 @@ def test_params_override_conf_and_the_command_line_both(cli):
     assert (config["seed"], config["k"], config["thr"]) == (7, 6, 5)
     put("params.yaml", "kk: 6\n")
     assert "params.yaml: unknown key kk" in cli("fit")[2]
+
+
+def outcome(settle):
+    try:
+        return repr(settle())
+    except InputError as error:
+        return str(error)
+
+
+@given(
+    key=st.sampled_from(KEYS),
+    text=st.sampled_from(["null", "true", "6", "2.5", "0.5", "[640,384]", "val", "iou", "inf", "07", "1e3", "True"])
+    | st.text("ab01.-/\\ ${}[]é", min_size=1, max_size=5),
+)
+@example("model", "C:\\my models\\${k}.yaml")
+@example("img_size", "[640,384]")
+@example("thr", "3")
+@example("data", "007")
+@example("min_gain", "null")
+def test_plain_words_mean_what_they_mean_to_hydra(key, text):
+    def composed():
+        with session(conf := Conf(str(conf_folder()))):
+            return as_settings(conf.compose([quoted(f"{key}={text}")]))
+
+    put("params.yaml", "seed: 4\nthr: 5\n")
+    plain = outcome(lambda: plain_settings(None, [f"{key}={text}"]))
+    assert plain == "None" or plain == outcome(composed)
+
+
+@pytest.mark.parametrize(
+    "edit", [("seed: 0", "seed: 7"), ("sweep: null", "sweep: grid"), ("  output_subdir:", "  mode: MULTIRUN\n  x:")]
+)
+def test_an_edited_conf_is_left_to_hydra(edit):
+    config = put("conf/config.yaml", (ROOT / "conf/config.yaml").read_text())
+    assert plain_settings("d", ["k=6"]).k == 6
+    put(config, config.read_text().replace(*edit))
+    assert plain_settings("d", ["k=6"]) is None
 
 
 def test_a_key_that_was_moved_to_another_file_of_conf_keeps_its_value(cli):

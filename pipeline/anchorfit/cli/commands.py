@@ -4,18 +4,16 @@ import os
 from argparse import ArgumentParser, Namespace
 from typing import NoReturn
 
-from hydra.types import RunMode
-
-from anchorfit.cli.grid import first_job
 from anchorfit.core.errors import InputError
 from anchorfit.core.settings import Settings
 from anchorfit.evaluate.metrics import backend_named
 from anchorfit.plan import Plan, load_plan
 from anchorfit.report.summary import check_summary
-from anchorfit.runner.config import Conf, as_settings, conf_folder, quoted, session
 from anchorfit.runner.destination import Destination, foreseen_files
 from anchorfit.runner.failures import logging_failure
+from anchorfit.runner.plain import plain_settings
 from anchorfit.runner.results import finish
+from anchorfit.runner.template import conf_folder
 from anchorfit.stages.examine import examine
 from anchorfit.stages.extract import read_data
 from anchorfit.stages.filter import filter_boxes
@@ -50,7 +48,21 @@ class _Parser(ArgumentParser):
 
 def run(command: str, words: list[str], tracker: Tracker) -> int:
     args = _Parser().parse_intermixed_args(words)
-    data, overrides = _data_and_overrides(args)
+    data, overrides = _data_and_overrides(args.overrides)
+    has_flags = len(args.overrides) < len(words)
+    if not has_flags and (settings := plain_settings(data, overrides)):
+        return _one_job(command, settings, tracker)
+    return _through_hydra(command, args, tracker)
+
+
+def _through_hydra(command: str, args: Namespace, tracker: Tracker) -> int:
+    from hydra.types import RunMode
+
+    from anchorfit.cli.grid import first_job
+    from anchorfit.runner.config import Conf, as_settings, quoted, session
+
+    data, words = _data_and_overrides(args.overrides)
+    overrides = list(map(quoted, words))
     conf = Conf(args.config_path or str(conf_folder()), args.config_name, args.config_dir)
     with session(conf, data):
         if flags := _question(args):
@@ -58,8 +70,7 @@ def run(command: str, words: list[str], tracker: Tracker) -> int:
             return 0
         config = conf.compose(first_job(overrides) if args.multirun else overrides)
         if not (args.multirun or config.hydra.mode == RunMode.MULTIRUN):
-            settings = as_settings(config)
-            return _check(settings) if command == "check" else _fit(settings, tracker)
+            return _one_job(command, as_settings(config), tracker)
         if command == "check":
             raise InputError("check gives one verdict: sweep with `anchorfit fit -m`")
         from anchorfit.cli.launch import run_sweep
@@ -79,17 +90,20 @@ def _question(args: Namespace) -> list[str]:
     return ["--shell-completion"] if args.shell_completion else []
 
 
-def _data_and_overrides(args: Namespace) -> tuple[str | None, list[str]]:
+def _data_and_overrides(words: list[str]) -> tuple[str | None, list[str]]:
     """A first word that names a path is DATA, even with `=` in it; so is the one word without `=`."""
-    words: list[str] = args.overrides
     paths = [word for word in words if "=" not in word and (word[:1] != "~" or "/" in word)]
     if words and "=" in words[0] and os.path.exists(words[0]):
         paths.insert(0, words[0])
-    overrides = [quoted(word) for word in words if word not in paths]
+    overrides = [word for word in words if word not in paths]
     given = paths + [word for word in overrides if word.startswith("data=")]
     if paths and len(given) > 1:
         raise InputError(f"{given[0]} and {given[1]} cannot both be DATA: quote paths with spaces, and write key=value")
     return next(iter(paths), None), overrides
+
+
+def _one_job(command: str, settings: Settings, tracker: Tracker) -> int:
+    return _check(settings) if command == "check" else _fit(settings, tracker)
 
 
 def _plan(settings: Settings) -> Plan:

@@ -66,9 +66,13 @@ def keep(name: str, stamp: str, make: Callable[[], object], again: bool = False)
 
 
 def stage_settings(again: bool = False) -> Settings:
-    """Composed once for all stages, since starting Hydra takes longer than most of them."""
+    """Worked out once for all stages, since starting Hydra takes longer than most of them."""
 
     def compose() -> Settings:
+        from anchorfit.runner.plain import plain_settings
+
+        if settings := plain_settings():
+            return settings
         from anchorfit.runner.config import project_settings
 
         return project_settings()

@@ -6,7 +6,6 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 import hydra
@@ -16,12 +15,12 @@ from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 from yaml import YAMLError
 
-from anchorfit.core.errors import FileError, InputError
+from anchorfit.core.errors import InputError
 from anchorfit.core.files import SMALL_FILE, parse_yaml, read_text
 from anchorfit.core.rules import NAMES, PATH
 from anchorfit.core.settings import DECLARED, KEYS, Settings, check, settings_from
-from anchorfit.runner.params import PARAMS, PLAIN_NUMBER, read_params
-from anchorfit.runner.template import template
+from anchorfit.runner.params import PLAIN_NUMBER, params_in_effect
+from anchorfit.runner.template import conf_folder
 
 _QUOTED_OR_WORD = re.compile(r"""'(?:\\.|[^'])*'|"(?:\\.|[^"])*"|(?<![^\[,])\s*([\w.+-]+)\s*(?![^\],])""")
 # Hydra 1.3 warns without the first of these, and later releases without the second. Each objects to the other's.
@@ -57,30 +56,11 @@ class Conf:
         return [f"hydra.searchpath=[{_in_quotes(f'file://{self.extra}')}]"] if self.extra else []
 
 
-def conf_folder() -> Path:
-    """./conf in an anchorfit project; elsewhere, where ./conf may be another program's, our own."""
-    own = Path("conf/config.yaml").absolute()
-    ours = own.is_file() and "anchorfit_params" in read_text(str(own), SMALL_FILE)
-    return own.parent if ours else template() / "conf"
-
-
 def _literal(value: Any) -> Any:
     """Text in which OmegaConf finds no interpolation."""
     if isinstance(value, list):
         return [_literal(item) for item in value]
     return re.sub(r"(\\*)\$\{", r"\1\1\\${", value) if isinstance(value, str) else value
-
-
-def _params() -> dict[str, Any]:
-    values = read_params(Path(PARAMS)) if os.path.isfile(PARAMS) else {}
-    if (unknown := values.keys() - set(KEYS)) and conf_folder().parent != Path.cwd():
-        print(f"anchorfit: {PARAMS} was not read, as {min(unknown)} is not a key of anchorfit's", file=sys.stderr)
-        return {}
-    try:
-        check(**dict.fromkeys(unknown))
-    except InputError as error:
-        raise FileError(PARAMS, str(error)) from None
-    return values
 
 
 def _store(values: dict[str, Any]) -> None:
@@ -130,7 +110,7 @@ def _in_quotes(path: str) -> str:
 @contextmanager
 def session(conf: Conf, data: str | None = None) -> Iterator[None]:
     """Puts params.yaml and DATA in place for Hydra, and turns its errors into ours."""
-    values = _params() | ({} if data is None else {"data": data})
+    values = params_in_effect() | ({} if data is None else {"data": data})
     try:
         _store(values)
         _store(_defaults_lacking_in(conf) | values)
@@ -151,13 +131,13 @@ def _one_line(error: Exception) -> str:
     return text
 
 
-def as_settings(config: DictConfig, **changes: Any) -> Settings:
+def as_settings(config: DictConfig) -> Settings:
     values = {
         str(key): OmegaConf.to_object(value) if OmegaConf.is_config(value := config[key]) else value
         for key in config
         if key != "hydra"
     }
-    return settings_from(values | changes)
+    return settings_from(values)
 
 
 def project_settings() -> Settings:

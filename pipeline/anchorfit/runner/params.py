@@ -1,6 +1,8 @@
 """params.yaml, read as DVC reads it: as YAML 1.2, in which `yes` is a word and `010` is ten."""
 
+import os
 import re
+import sys
 from pathlib import Path
 from typing import Any
 
@@ -8,14 +10,28 @@ from ruamel.yaml import YAML
 from ruamel.yaml.error import MarkedYAMLError
 from ruamel.yaml.nodes import MappingNode, ScalarNode, SequenceNode
 
-from anchorfit.core.errors import FileError
+from anchorfit.core.errors import FileError, InputError
 from anchorfit.core.files import SMALL_FILE, parse_yaml, read_text
-from anchorfit.core.settings import DECLARED
+from anchorfit.core.settings import DECLARED, KEYS, check
+from anchorfit.runner.template import conf_folder
 
 PARAMS = "params.yaml"
 PLAIN_NUMBER = re.compile(r"0|[1-9][0-9]*")
 """The one kind of name that may stay a number: it reads back as it was typed, and may be a class's index."""
 _TEXT, _NULL = "tag:yaml.org,2002:str", "tag:yaml.org,2002:null"
+
+
+def params_in_effect() -> dict[str, Any]:
+    """Those of the working folder, unless its params.yaml is another program's."""
+    values = read_params(Path(PARAMS)) if os.path.isfile(PARAMS) else {}
+    if (unknown := values.keys() - set(KEYS)) and conf_folder().parent != Path.cwd():
+        print(f"anchorfit: {PARAMS} was not read, as {min(unknown)} is not a key of anchorfit's", file=sys.stderr)
+        return {}
+    try:
+        check(**dict.fromkeys(unknown))
+    except InputError as error:
+        raise FileError(PARAMS, str(error)) from None
+    return values
 
 
 def read_params(path: Path) -> dict[str, Any]:

@@ -29,6 +29,7 @@ def _status_of(work: Callable[[], int | None]) -> int:
     """Any failure gives 2 and one line, since 1 is the verdict `replace`."""
     gc.set_threshold(200_000)  # the default searches the heavy imports for cycles again and again
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its idle threads spin, and no matrix here is large
     os.environ["MPLBACKEND"] = "svg"  # a notebook's backend may not be installed here, which fails the import
     logging.getLogger("matplotlib").setLevel(logging.ERROR)  # it talks of its font cache
     try:

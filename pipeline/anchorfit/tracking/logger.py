@@ -4,6 +4,7 @@ import gc
 import os
 import re
 import signal
+import sys
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from multiprocessing.connection import Connection
@@ -18,6 +19,8 @@ if TYPE_CHECKING:
 
 Call = Callable[["Store"], None]
 _MOST_FAILURES_IN_A_ROW = 2
+_DATA_FRAMES = ("pandas", "polars")
+"""MLflow imports these if it can, which takes a third of its time, and logs as well without them."""
 _PASSWORD = re.compile(r"(://[^:/@]*:)(.*)(@[^@]*)$")
 
 
@@ -59,10 +62,14 @@ def _load_mlflow(is_remote: bool) -> None:
     os.environ.setdefault("MLFLOW_HTTP_REQUEST_TIMEOUT", "5")
     os.environ.setdefault("MLFLOW_HTTP_REQUEST_MAX_RETRIES", "0")
     gc.disable()
+    hidden = [name for name in _DATA_FRAMES if name not in sys.modules]
+    sys.modules.update(dict.fromkeys(hidden))  # type: ignore[arg-type]
     import mlflow
 
     if not is_remote:
         import mlflow.store.tracking.sqlalchemy_store  # noqa: F401
+    for name in hidden:
+        del sys.modules[name]
     gc.freeze()
     gc.enable()
 
