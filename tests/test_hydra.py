@@ -71,11 +71,20 @@ def test_a_config_group_of_the_users_is_swept_and_their_multirun_yaml_stays(cli)
     assert Path("multirun.yaml").read_text() == "mine"
 
 
+def test_the_jobs_are_those_of_hydras_own_sweeper(cli):
+    words = ["-m", "sweep=grid", "seed=range(2)", "gen=0", "thr=choice(5,3)", "img_size=[320,256]"]
+    assert cli("fit", *words, "out=ours")[0] == cli("fit", *words, "out=theirs", "hydra.sweep.dir=files")[0] == 0
+    assert (len(table("ours/sweep.csv")), Path("files/multirun.yaml").exists()) == (12, True)
+    assert table("ours/sweep.csv") == table("theirs/sweep.csv")
+
+
 def test_callbacks_are_called():
     put("watching.py", WATCHER)
     words = ["-m", "gen=0,1", "tracking=none", "+hydra.callbacks.w._target_=watching.Watcher"]
     said = shell("anchorfit", "fit", *words, PYTHONPATH=f".:{ROOT / 'pipeline'}")
     assert re.findall(".* begins.*", said) == ["sweep begins", "job begins with 0", "job begins with 1"]
+    said = shell("anchorfit", "fit", *words, "hydra/launcher=joblib", PYTHONPATH=f".:{ROOT / 'pipeline'}")
+    assert said.count("job begins") == 2
 
 
 def test_another_sweeper_picks_the_jobs_and_is_told_their_fitness():

@@ -114,6 +114,8 @@ def test_a_sweep_opens_its_labels_once(cli):
 
 
 def test_joblib_gives_the_same_files(cli):
+    """The arrays are large enough here to be shared through a file."""
     cli("fit", "-m", "k=6,9", "out=serial")
-    shell("anchorfit", "fit", "-m", "k=6,9", "out=parallel", "hydra/launcher=joblib", "tracking=none")
+    options = ["hydra/launcher=joblib", "hydra.launcher.max_nbytes=100", "hydra.launcher.batch_size=1"]
+    shell("anchorfit", "fit", "-m", "k=6,9", "out=parallel", "tracking=none", *options)
     assert written("serial/1_k=9") == written("parallel/1_k=9")

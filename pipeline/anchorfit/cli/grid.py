@@ -6,7 +6,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
-from itertools import islice
+from itertools import islice, product
 
 from hydra.core.config_loader import ConfigLoader
 from hydra.core.override_parser.overrides_parser import OverridesParser
@@ -20,6 +20,8 @@ from anchorfit.runner.config import as_settings
 
 MOST_JOBS = 100_000
 _NOT_SWEPT = ("out", "tracking")
+Jobs = Sequence[Sequence[str]]
+"""The overrides of each."""
 
 
 @dataclass(frozen=True)
@@ -59,8 +61,8 @@ class Grid:
 
     def __init__(self, config: DictConfig, overrides: list[str]) -> None:
         self._config, self._scratch = config, copy.deepcopy(config)
-        named = [f"{key}={values}" for key, values in (config.hydra.sweeper.get("params") or {}).items()]
-        latest = {override.key_or_group: override for override in map(_parsed, named + overrides)}
+        self._named = [f"{key}={values}" for key, values in (config.hydra.sweeper.get("params") or {}).items()]
+        latest = {override.key_or_group: override for override in map(_parsed, self._named + overrides)}
         self._fixed = {line for line in overrides if not _parsed(line).is_sweep_override()}
         self.swept: dict[str, str] = {}
         """Each key's values. A named sweep's keys come first, and the command line's take their place."""
@@ -75,6 +77,18 @@ class Grid:
             counts.append(1 if values is None else len(values))
         if not 0 < math.prod(counts) <= MOST_JOBS:
             raise InputError(f"a sweep must have 1 to {MOST_JOBS:,} jobs")
+
+    def jobs(self, overrides: Sequence[str]) -> Jobs:
+        """Every combination, in the order of Hydra's basic sweeper. `overrides` are without Hydra's own."""
+        choices = {}
+        for line in (*self._named, *overrides):
+            override = _parsed(line)
+            key = override.get_key_element()
+            if override.is_sweep_override():
+                choices[key] = [f"{key}={text}" for text in override.sweep_string_iterator()]
+            else:
+                choices[key] = [line]
+        return list(product(*choices.values()))
 
     def point(self, number: int, lines: Sequence[str], loader: ConfigLoader) -> Point:
         """Composing takes as long as a job, so it is done only for overrides that are more than a setting's value."""

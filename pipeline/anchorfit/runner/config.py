@@ -53,7 +53,7 @@ class Conf:
             sys.argv, os.environ["HYDRA_FULL_ERROR"] = argv, full_error or "0"
 
     def _search_path(self) -> list[str]:
-        return [f"hydra.searchpath=[{_in_quotes(f'file://{self.extra}')}]"] if self.extra else []
+        return [f"hydra.searchpath=[{in_quotes(f'file://{self.extra}')}]"] if self.extra else []
 
 
 def _literal(value: Any) -> Any:
@@ -99,10 +99,10 @@ def quoted(override: str) -> str:
     if rule is not PATH or value[:1] in ("", "'", '"') or value == "null":
         return override
     paths = [value] if os.path.exists(value) or key == "out" else value.split(",")
-    return f"{key}=" + ",".join(map(_in_quotes, paths))
+    return f"{key}=" + ",".join(map(in_quotes, paths))
 
 
-def _in_quotes(path: str) -> str:
+def in_quotes(path: str) -> str:
     escaped = re.sub(r"(\\*)('|$)", lambda m: 2 * m[1] + "\\'" * len(m[2]), _literal(path))
     return f"'{escaped}'"
 
