@@ -4,8 +4,11 @@ import os
 from argparse import ArgumentParser, Namespace
 from typing import NoReturn
 
+from anchorfit.core.boxes import Data
 from anchorfit.core.errors import InputError
+from anchorfit.core.progress import step
 from anchorfit.core.settings import Settings
+from anchorfit.evaluate.findings import Findings
 from anchorfit.evaluate.metrics import backend_named
 from anchorfit.plan import Plan, load_plan
 from anchorfit.report.summary import check_summary
@@ -111,6 +114,11 @@ def _plan(settings: Settings) -> Plan:
     return load_plan(settings)
 
 
+@step("fitting and scoring anchors")
+def _examined(data: Data, plan: Plan) -> Findings:
+    return examine(filter_boxes(data, plan), plan)
+
+
 def _fit(settings: Settings, tracker: Tracker) -> int:
     with logging_failure(settings, tracker) as run:
         plan = _plan(settings)
@@ -118,13 +126,13 @@ def _fit(settings: Settings, tracker: Tracker) -> int:
         destination = Destination([plan.settings], tracker)
         destination.check(foreseen_files(plan))
         data = read_data(plan.settings)
-        finish(run, data, examine(filter_boxes(data, plan), plan), plan, destination)
+        finish(run, data, _examined(data, plan), plan, destination)
     return 0
 
 
 def _check(settings: Settings) -> int:
     plan = _plan(settings)
     data = read_data(plan.settings)
-    findings = examine(filter_boxes(data, plan), plan)
+    findings = _examined(data, plan)
     print(check_summary(data, findings, plan))
     return int(findings.verdict.word == "replace")

@@ -12,7 +12,7 @@ from anchorfit.cli.launchers import Launchers
 from anchorfit.cli.ray_cluster import join_cluster
 from anchorfit.cli.sweep import Sweep
 from anchorfit.core.errors import InputError
-from anchorfit.core.progress import progress
+from anchorfit.core.progress import progress, step
 from anchorfit.runner.config import Conf, in_quotes
 from anchorfit.runner.failures import logging_failure
 from anchorfit.tracking.tracker import Tracker
@@ -60,8 +60,9 @@ class _Task:
             self.sweep = self.sweep or Sweep(points, self._grid.swept, self._tracker, self._draw_all)
             work = self.sweep.prepare(points)
         returns, results = [], self._launchers.results(context, jobs, work)
-        for index, result in enumerate(progress(results, "sweeping", "jobs", len(work))):
-            self.sweep.keep(work[index], result)
-            returns.append(JobReturn(overrides=jobs[index], status=JobStatus.COMPLETED))
-            returns[-1].return_value = result.run.metrics.get("fitness", 0.0)
+        with step("sweeping"):
+            for index, result in enumerate(progress(results, len(work), "jobs")):
+                self.sweep.keep(work[index], result)
+                returns.append(JobReturn(overrides=jobs[index], status=JobStatus.COMPLETED))
+                returns[-1].return_value = result.run.metrics.get("fitness", 0.0)
         return returns

@@ -7,6 +7,7 @@ from anchorfit.cli.grid import Point
 from anchorfit.cli.job import Result, Work
 from anchorfit.core.boxes import Data
 from anchorfit.core.errors import InputError
+from anchorfit.core.progress import step
 from anchorfit.core.text import printable
 from anchorfit.evaluate.metrics import backend_named
 from anchorfit.plan import Plan, load_plan
@@ -113,6 +114,7 @@ class Sweep:
             self._write_overview(chosen, "FAILED" if failed else "FINISHED")
         return 2 if failed else 0
 
+    @step("drawing the report")
     def _write_overview(self, chosen: list[Choice], status: str) -> None:
         from anchorfit.report.sweep.page import sweep_page
 

@@ -10,6 +10,8 @@ from numba.core import event
 from numba.core.caching import FunctionCache
 from numba.core.runtime import rtsys
 
+from anchorfit.core.progress import on_terminal
+
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 
@@ -20,9 +22,9 @@ class _Notice(event.Listener):  # type: ignore[misc]
 
     def on_start(self, compilation: Any) -> None:
         ours = str(compilation.data["dispatcher"].py_func.__module__).startswith("anchorfit.")
-        if ours and not self.said and sys.stderr and sys.stderr.isatty():
+        if ours and not self.said and on_terminal():
             self.said = True
-            print("anchorfit: compiling for this machine, once ...", file=sys.stderr)
+            print("anchorfit: compiling for this machine, which is done only once ...", file=sys.stderr)
 
     def on_end(self, compilation: Any) -> None:
         """Numba requires it."""

@@ -8,6 +8,7 @@ from numpy import ndarray
 
 from anchorfit.core.boxes import Data
 from anchorfit.core.input_boxes import Splits
+from anchorfit.core.progress import step
 from anchorfit.detectors.table import FAMILIES
 from anchorfit.dvc_project.fetching import saying_how_to_fetch
 from anchorfit.dvc_project.repository import home
@@ -104,4 +105,5 @@ def do_stage(name: str, tracker: Tracker) -> None:
         if name == "export":
             _export(run, tracker)
         else:
-            _WORK_OF[name]()
+            with step(name):
+                _WORK_OF[name]()

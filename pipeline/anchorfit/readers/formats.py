@@ -17,7 +17,7 @@ def one_by_one(read: Callable[[Item, Collector], None]) -> Reader:
 
     def read_all(items: list[Item], into: Collector) -> None:
         per_image = into.format in PER_IMAGE
-        for item in progress(items, "reading", "files") if per_image else items:
+        for item in progress(items, len(items), "label files") if per_image else items:
             into.open(str(item.label))
             try:
                 read(item, into)

@@ -11,6 +11,7 @@ import numpy as np
 from anchorfit.core.boxes import Boxes
 from anchorfit.core.errors import InputError
 from anchorfit.core.geometry import Size, pair
+from anchorfit.core.progress import step
 from anchorfit.core.settings import check
 from anchorfit.core.text import counted
 from anchorfit.readers import account
@@ -40,6 +41,7 @@ def read(
     return locate(os.fspath(path), format).read(split, source_size, keep_difficult, classes)
 
 
+@step("finding the dataset")
 def locate(path: str, format: str | None) -> "Source":
     name = "yolo" if format == "darknet" else format
     if name is not None and name not in FORMATS:
@@ -55,6 +57,7 @@ class Source:
     tree: Tree
     dataset: Dataset
 
+    @step("reading the dataset")
     def read(
         self, split: str, source_size: Size | None, keep_difficult: bool, classes: Sequence[str | int] | None
     ) -> Boxes:
@@ -125,6 +128,7 @@ class Source:
             notes=list(dict.fromkeys(map(utf8, notes))),
         )
 
+    @step("looking for changed files")
     def stamp(self) -> str:
         """A digest of which files make each split, and of their sizes and times. No file is opened."""
         dataset, tree = self.dataset, self.tree

@@ -2,6 +2,7 @@
 
 from anchorfit.core.boxes import Data
 from anchorfit.core.outputs import Files
+from anchorfit.core.progress import step
 from anchorfit.evaluate.findings import Findings
 from anchorfit.plan import Plan
 from anchorfit.report.summary import fit_summary
@@ -14,12 +15,14 @@ from anchorfit.tracking.run import Run
 def finish(run: Run, data: Data, findings: Findings, plan: Plan, destination: Destination) -> Files:
     """The verdict and the files that it names come first, since drawing takes as long as all before it."""
     run.datasets = [record.dataset(data, plan.settings, destination.home)]
-    files = export(data, findings, plan)
-    destination.check([*files, *report_names(data, findings)])
-    destination.write(files)
+    with step("writing the anchors"):
+        files = export(data, findings, plan)
+        destination.check([*files, *report_names(data, findings)])
+        destination.write(files)
     try:
         print(fit_summary(data, findings, plan, str(destination.folder)), flush=True)
     finally:  # nobody may be reading
-        files |= drawn_report(data, findings, plan, destination.place())
-        destination.deliver(record.finished(run, data, findings, files), files)
+        with step("drawing the report"):
+            files |= drawn_report(data, findings, plan, destination.place())
+            destination.deliver(record.finished(run, data, findings, files), files)
     return files

@@ -12,6 +12,7 @@ from multiprocessing.process import BaseProcess
 from operator import methodcaller
 from typing import Literal
 
+from anchorfit.core.progress import step
 from anchorfit.core.text import printable
 from anchorfit.tracking.logger import serve
 from anchorfit.tracking.run import Run
@@ -52,7 +53,8 @@ class Tracker:
         assert self._process is not None
         try:
             self._calls.close()
-            succeeded, line = self._answer.recv() if self.is_used else (True, "")
+            with step("logging to MLflow"):
+                succeeded, line = self._answer.recv() if self.is_used else (True, "")
         except EOFError:
             succeeded, line = False, "its process ended early"
         self._process.kill()  # all is committed, and tearing MLflow down takes 0.3 s

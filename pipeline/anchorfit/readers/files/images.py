@@ -26,7 +26,7 @@ def measuring(tree: Tree, paths: list[str]) -> Iterator[Callable[[], Array]]:
 
         def sizes() -> Array:
             quick = [None] * len(paths) if tree.in_zip else chain.from_iterable(batches)
-            pairs = progress(zip(paths, quick, strict=True), "reading sizes", "images", len(paths))
+            pairs = progress(zip(paths, quick, strict=True), len(paths), "images' sizes")
             with _headers_only():
                 found = [size or _any_image_size(tree, path) for path, size in pairs]
             return np.fromiter(chain.from_iterable(found), float, 2 * len(found)).reshape(-1, 2)

@@ -71,7 +71,8 @@ def read(item: Item, into: Collector) -> None:
             images[_key(entry.id)] = into.image(str(entry.file_name or ""), entry.width, entry.height)
         elif (first.width, first.height) != (entry.width, entry.height):
             raise FileError(path, f"two images of different sizes have the id {entry.id}: give each its own")
-    for position, row in enumerate(progress(content.annotations or [], "reading", "annotations"), 1):
+    annotations = content.annotations or []
+    for position, row in enumerate(progress(annotations, len(annotations), "annotations"), 1):
         if row is None:
             into.reject(None, into.place(f"annotation {position}"), "", "not an annotation", misfit=True)
             continue

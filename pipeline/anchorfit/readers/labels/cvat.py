@@ -28,7 +28,7 @@ def _root(tree: Tree, path: str) -> Element:
 def read(item: Item, into: Collector) -> None:
     root = _root(into.tree, str(item.label))
     frames: dict[tuple[str, str], int] = {}
-    for element in progress(root, "reading", "images"):
+    for element in progress(root, len(root), "images"):
         if item.subset and split_name(element.get("subset", "")) != item.subset:
             continue
         if element.tag == "image":

@@ -40,7 +40,7 @@ def line_blocks(items: list[Item], into: Collector) -> Iterator[tuple[list[str],
         if not tree.in_zip:
             batches = running.enter_context(in_workers(small_file, paths, _BATCH))
         lines_read = 0
-        for start, batch in progress(zip(starts, batches, strict=True), "reading", "batches", len(starts)):
+        for start, batch in progress(zip(starts, batches, strict=True), len(starts), "label files"):
             for lines, where in _blocks(labelled[start : start + _BATCH], batch, into):
                 lines_read += len(lines)
                 yield lines, where
