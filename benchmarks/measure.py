@@ -10,6 +10,7 @@ from typing import TypeVar
 import numpy as np
 
 import anchorfit
+from anchorfit.core.boxes import Data, loaded_boxes
 from anchorfit.core.geometry import Array, fittable, resize
 
 Result = TypeVar("Result")
@@ -53,6 +54,17 @@ def load_sizes(path: Path, mode: str = "letterbox") -> Array:
     arrays = np.load(path)
     wh = resize(arrays["wh"].astype(float), arrays["image_wh"].astype(float), 640, mode)
     return fittable(wh[(wh > 0).all(axis=1)], 1)
+
+
+def placed_sizes(path: Path) -> Data:
+    """The boxes of an .npz with `wh`, `image_wh`, `image` and `cls`, each at a random place inside its image."""
+    arrays = np.load(path)
+    valid = (arrays["wh"] > 0).all(axis=1)
+    image_wh, image, cls = arrays["image_wh"][valid].astype(float), arrays["image"][valid], arrays["cls"][valid]
+    wh = np.minimum(arrays["wh"][valid], image_wh)
+    xy = wh / 2 + np.random.default_rng(0).random(wh.shape) * (image_wh - wh)
+    names = list(map(str, arrays["names"]))
+    return Data(loaded_boxes(wh=wh, xy=xy, image_wh=image_wh, cls=cls, image=image, names=names), None, "")
 
 
 def markdown(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:

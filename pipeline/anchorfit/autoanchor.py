@@ -13,7 +13,7 @@ import numpy as np
 
 import anchorfit
 from anchorfit.core.anchors import Anchors, pairs_text
-from anchorfit.core.boxes import Boxes, Data
+from anchorfit.core.boxes import Data, loaded_boxes
 from anchorfit.core.errors import InputError
 from anchorfit.core.geometry import Array
 from anchorfit.core.settings import Settings, settings_from
@@ -178,23 +178,9 @@ def _data(dataset: Any, settings: Settings) -> Data:
     image_wh = np.asarray(dataset.shapes, np.float64).reshape(-1, 2)[image]
     cls, centres, sizes = np.split(rows[valid], [1, 3], axis=1)
     cls = cls.ravel().clip(0).astype(int)
-    boxes = Boxes(
-        wh=sizes * image_wh,
-        xy=centres.clip(0, 1) * image_wh,
-        image_wh=image_wh,
-        cls=cls,
-        image=image,
-        file=np.zeros_like(image),
-        place=valid,
-        names=[str(index) for index in range(cls.max() + 1)],
-        files=[""],
-        places=[],
-        rejected=[],
-        format="yolo",
-        split="train",
-        images=len(labels),
-        image_files=[""] * len(labels),
-    )
+    names = [str(index) for index in range(cls.max() + 1)]
+    xy = centres.clip(0, 1) * image_wh
+    boxes = loaded_boxes(wh=sizes * image_wh, xy=xy, image_wh=image_wh, cls=cls, image=image, names=names)
     return Data(boxes, held_out=None, fingerprint="")
 
 

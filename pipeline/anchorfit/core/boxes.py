@@ -99,6 +99,28 @@ class Boxes:
         raise InputError(f"classes: the dataset has no {name!r}; it has {', '.join(self.names[:100])}")
 
 
+def loaded_boxes(*, wh: Array, xy: Array, image_wh: Array, cls: Array, image: Array, names: list[str]) -> Boxes:
+    """Valid boxes that come from no file."""
+    images = int(image.max()) + 1
+    return Boxes(
+        wh=wh,
+        xy=xy,
+        image_wh=image_wh,
+        cls=cls,
+        image=image,
+        file=np.zeros_like(image),
+        place=np.arange(len(wh)),
+        names=names,
+        files=[""],
+        places=[],
+        rejected=[],
+        format="loaded",
+        split="train",
+        images=images,
+        image_files=[""] * images,
+    )
+
+
 @dataclass(frozen=True)
 class Data:
     """What a run reads: the boxes to fit on, those of the validation split, and a fingerprint."""
