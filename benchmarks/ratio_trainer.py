@@ -1,8 +1,8 @@
 """Fine-tune a slim torchvision RetinaNet or Faster R-CNN once, from ImageNet weights for ResNet-18."""
 
 import contextlib
-import io
 import hashlib
+import io
 from dataclasses import dataclass
 from functools import lru_cache, partial
 from pathlib import Path
@@ -59,12 +59,14 @@ def train(folder: Path, model_name: str, shapes: Shapes, schedule: Schedule) -> 
     optimizer = torch.optim.AdamW([{"params": body, "lr": 2e-4}, {"params": new, "lr": 2e-3}], fused=True)
     order = np.concatenate([rng.permutation(len(samples)) for _ in range(schedule.epochs)])
     batches = np.array_split(order, len(order) // _BATCH)
-    rate = torch.optim.lr_scheduler.LambdaLR(optimizer, lambda step: min(1, (step + 1) / 50) * (1 - step / len(batches)))
+    rate = torch.optim.lr_scheduler.LambdaLR(
+        optimizer, lambda step: min(1, (step + 1) / 50) * (1 - step / len(batches))
+    )
     for rows in batches:
         optimizer.zero_grad()
         for row in rows:
             image, target = _mirrored(samples[row]) if rng.random() < 0.5 else samples[row]
-            sum(model([image / 255], [target]).values()).backward()
+            torch.autograd.backward(list(model([image / 255], [target]).values()))
         torch.nn.utils.clip_grad_norm_(body + new, 5.0)
         optimizer.step()
         rate.step()
@@ -168,5 +170,7 @@ def _rows(image: int, boxes: dict[str, Any]) -> list[dict[str, Any]]:
     scores = boxes.get("scores", boxes["labels"]).tolist()
     return [
         {"image_id": image, "category_id": label, "bbox": [x0, y0, x1 - x0, y1 - y0], "score": score}
-        for (x0, y0, x1, y1), label, score in zip(boxes["boxes"].tolist(), boxes["labels"].tolist(), scores, strict=True)
+        for (x0, y0, x1, y1), label, score in zip(
+            boxes["boxes"].tolist(), boxes["labels"].tolist(), scores, strict=True
+        )
     ]

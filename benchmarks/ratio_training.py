@@ -10,6 +10,7 @@ from dataclasses import asdict
 from functools import cache
 from pathlib import Path
 from statistics import mean
+from typing import Any
 
 from anchorfit.core.anchors import Anchors
 from anchorfit.core.files import write_atomically
@@ -55,11 +56,13 @@ def run(name: str, model: str, arm: str, seed: int, args: argparse.Namespace) ->
     scores = train(folder, model, anchors.shapes, Schedule(side, _EPOCHS, args.backbone == "frozen", seed))
     case = f"{name} ({side})" + ("" if args.backbone == "frozen" else ", ResNet trained")
     record = {"model": model, "case": case, "arm": arm, "seed": seed, "ap": scores}
-    write_atomically(result, json.dumps(record | {"recall": recall, "verdict": verdict, **asdict(anchors.shapes)}).encode())
+    write_atomically(
+        result, json.dumps(record | {"recall": recall, "verdict": verdict, **asdict(anchors.shapes)}).encode()
+    )
 
 
 def table(results: Path) -> str:
-    cases: dict[tuple[str, str], dict[str, list[dict[str, object]]]] = defaultdict(lambda: defaultdict(list))
+    cases: dict[tuple[str, str], dict[str, list[dict[str, Any]]]] = defaultdict(lambda: defaultdict(list))
     for record in (json.loads(path.read_text()) for path in sorted(results.glob("*.json"))):
         cases[record["model"], record["case"]][record["arm"]].append(record | {"map": mean(record["ap"].values())})
     rows = []

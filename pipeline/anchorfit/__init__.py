@@ -13,11 +13,12 @@ if TYPE_CHECKING:
     from anchorfit.core.errors import InputError
     from anchorfit.dvc_project.entry import run_stage
     from anchorfit.evaluate.metrics import Scores, score
+    from anchorfit.live import check_torchvision
     from anchorfit.readers.source import read
     from anchorfit.search.task import Fit
 
 __version__ = "0.2.0"
-__all__ = ["Boxes", "Fit", "InputError", "Scores", "ceiling", "fit", "read", "run_stage", "score"]
+__all__ = ["Boxes", "Fit", "InputError", "Scores", "ceiling", "check_torchvision", "fit", "read", "run_stage", "score"]
 
 _HOMES = {
     "Boxes": "core.boxes",
@@ -25,6 +26,7 @@ _HOMES = {
     "InputError": "core.errors",
     "Scores": "evaluate.metrics",
     "ceiling": "api",
+    "check_torchvision": "live",
     "fit": "api",
     "read": "readers.source",
     "run_stage": "dvc_project.entry",

@@ -25,6 +25,11 @@ class Plan:
     def reach(self) -> Reach:
         return self.detector.reach(self.task.thr)
 
+    @property
+    def on_grid(self) -> bool:
+        """Whether boxes are matched by IoU on the grid, so that many which miss `recall` are within reach."""
+        return self.reach.lenient is not None
+
     def sizes_of(self, boxes: Boxes) -> Array:
         """(N, 2) in input pixels."""
         return boxes.resized(self.training.img_size, self.training.resize, self.settings.tile)
@@ -39,6 +44,8 @@ def load_plan(settings: Settings, home: str = "") -> Plan:
 def make_plan(settings: Settings, detector: Detector) -> Plan:
     k, resize = detector.total(settings.k or detector.k or detector.count), settings.resize or detector.resize
     thr = settings.thr or detector.thr or USUAL_THR
+    if settings.ceiling and detector.form():
+        raise InputError(f"ceiling=true bounds YOLOv5's fitness, which does not matter to {detector.name}: drop it")
     asked = detector.img_size if settings.img_size is None else detector.asked_size(settings.img_size, resize)
     width, height = size = detector.input_size(asked, resize)
     task = Task(

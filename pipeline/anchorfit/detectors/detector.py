@@ -94,8 +94,6 @@ class Detector(ABC):
     """`path` holds weights, which have learned the model's anchors."""
     overridden: bool = False
     """`current` is from the setting `anchors`, and the model's own are others."""
-    other_strides: bool = False
-    """A preset on strides that are not its own, which the user must build."""
     thr: float | None = None
     k: int | None = None
     """The defaults of these two settings, where the user's files state them."""

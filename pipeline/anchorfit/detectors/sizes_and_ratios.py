@@ -4,7 +4,7 @@ import math
 from abc import abstractmethod
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
-from typing import Any, ClassVar
+from typing import Any, ClassVar, TypeVar
 
 import numpy as np
 
@@ -14,7 +14,7 @@ from anchorfit.core.errors import InputError
 from anchorfit.core.forms import Form
 from anchorfit.core.geometry import MAX_SIDE, SHORT_SIDE, Array, Size, pair
 from anchorfit.core.input_boxes import InputBoxes
-from anchorfit.core.text import counted
+from anchorfit.core.text import counted, strides_text
 from anchorfit.detectors.detector import Detector
 from anchorfit.matching.grid_iou import GridIouMatcher
 from anchorfit.matching.reach import Reach
@@ -25,6 +25,7 @@ _MOST_PER_CELL, _MOST_LEVELS = 64, 8
 _MOST_RATIO = 32
 _STEP, _MOST_STEP = 2 ** (1 / 3), 3
 """From one size of a level to the next."""
+_Model = TypeVar("_Model", bound="SizesAndRatios")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -48,7 +49,7 @@ class SizesAndRatios(Detector):
     def generated(self, shapes: Shapes) -> list[Array]:
         """Per level, the (n, 2) sides of a cell's anchors, in the trainer's order and to its last bit."""
 
-    def with_shapes(self, shapes: Shapes, strides: tuple[int, ...], offset: float = 0.0) -> "SizesAndRatios":
+    def with_shapes(self: _Model, shapes: Shapes, strides: tuple[int, ...], offset: float = 0.0) -> _Model:
         """The model with these as its current anchors."""
         values = [value for rows in (shapes.sizes, shapes.ratios) for row in rows for value in row]
         if not (len(shapes.sizes) == len(shapes.ratios) == len(strides) <= _MOST_LEVELS):
@@ -72,7 +73,11 @@ class SizesAndRatios(Detector):
         assert self.shapes is not None
         sizes = np.outer(strides, self.shapes.sizes[0]) / self.strides[0]
         shapes = Shapes.of(sizes.round(self.decimals), self.shapes.ratios[:1] * len(strides))
-        return replace(self.with_shapes(shapes, strides, self.levels[0].offset), other_strides=True)
+        note = (
+            f"{self.name} has the {strides_text(self.strides)}, so its backbone must be built for the others; the "
+            "current anchors are the stock ones, scaled with the strides"
+        )
+        return replace(self.with_shapes(shapes, strides, self.levels[0].offset), oddities=(*self.oddities, note))
 
     def with_anchors(self, given: Any) -> Detector:
         assert self.shapes is not None

@@ -2,12 +2,16 @@
 
 import os
 import re
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
+from anchorfit.core.anchors import Anchors
 from anchorfit.core.errors import FileError, InputError
 from anchorfit.core.files import SMALL_FILE, read_bytes
 from anchorfit.detectors.darknet.detector import Darknet
 from anchorfit.detectors.detector import Detector
+from anchorfit.detectors.torchvision import live
 from anchorfit.detectors.torchvision.detector import Torchvision
 from anchorfit.detectors.torchvision.ssd import TorchvisionSsd
 from anchorfit.detectors.yolov5.detector import Yolov5
@@ -30,6 +34,12 @@ def load_detector(
     if hyp:
         detector = detector.with_hyp(os.path.join(home, os.path.expanduser(hyp)))
     return detector.with_anchors(anchors) if anchors else detector
+
+
+def built_detector(model: Any) -> tuple[Detector, Callable[[Anchors], None]]:
+    """A model in memory, and what gives it other anchors."""
+    detector = live.read(model)
+    return detector, partial(live.write, model, detector)
 
 
 def _named(model: str, strides: list[int] | None, home: str) -> Detector:

@@ -35,6 +35,18 @@ class Advice:
     """The long side of a smaller input that would do."""
 
 
+@dataclass(frozen=True)
+class Limit:
+    """The grid, not the anchors, keeps recall down. The figures are the recall of anchors fitted for another grid."""
+
+    larger: float
+    img_size: str
+    """The setting for `larger`: an input of twice the side."""
+    finer: float | None
+    """With `strides`, which are half the model's. None when it can have no finer level."""
+    strides: tuple[int, ...]
+
+
 def advise(splits: Splits, thickness: Thickness, model: tuple[int, ...], side: int) -> Advice:
     """For a model with the strides `model`, whose input has the long side `side`."""
     needs = thickness.needs()

@@ -27,6 +27,10 @@ class Figures:
     reached: int
     """The boxes that are within reach."""
 
+    @property
+    def within_reach(self) -> float:
+        return self.reached / self.boxes
+
     def score(self, name: str) -> float:
         return (vars(self.scores) | vars(self.slots))[name]
 

@@ -4,7 +4,7 @@ from dataclasses import asdict, dataclass
 
 from anchorfit.core.anchors import Anchors
 from anchorfit.detectors.detector import Tailored
-from anchorfit.evaluate.advice import Advice
+from anchorfit.evaluate.advice import Advice, Limit
 from anchorfit.evaluate.assess import SCALES, Assessment, Figures
 from anchorfit.evaluate.verdict import Verdict
 
@@ -26,6 +26,7 @@ class Proposal:
     advice: Advice | None = None
     tailored: Anchors | None = None
     """The anchors for the levels of `advice`, when those are not the model's."""
+    limit: Limit | None = None
 
 
 @dataclass(frozen=True)
@@ -49,6 +50,9 @@ class Findings:
     """The boxes, of all splits, that the current anchors match and the fitted ones do not."""
     advice: Advice | None
     tailored: TailoredHead | None
+    limit: Limit | None
+    on_grid: bool
+    """Boxes are matched by IoU on the grid, so many that miss `recall` are within reach all the same."""
     ceiling: float | None
     tiny: int
     """Boxes with a side under 3 px."""
@@ -83,6 +87,7 @@ def _scores(figures: Figures) -> dict[str, float]:
 def _figures(found: Assessment) -> dict[str, float]:
     return {
         **_scores(found.overall),
+        "within_reach": found.overall.within_reach,
         "fitness_thr4": found.at_thr4.fitness,
         "bpr_thr4": found.at_thr4.bpr,
         "worst_class_bpr": min(figures.scores.bpr for figures in found.classes.values()),

@@ -3,6 +3,7 @@
 An anchor goes to one box only. A box that reaches no anchor is rescued: it gets its best one all the same.
 """
 
+import math
 from dataclasses import dataclass
 from typing import Literal
 
@@ -44,6 +45,11 @@ class GridIouMatcher:
     """The input is padded to a multiple of this."""
     spacing: Literal["stride", "whole", "spread"] = "stride"
     """Anchors are a stride apart; or the input's side over its cells, in whole pixels or exactly."""
+
+    @property
+    def cells_needed(self) -> float:
+        """A square of fewer cells can miss even an anchor of its own size, by lying half a cell off on both axes."""
+        return 0.5 / (1 - math.sqrt(2 * min(self.foreground, 0.99) / (1 + self.foreground)))
 
     def place(self, boxes: InputBoxes, levels: tuple[Level, ...]) -> Placed:
         away = np.empty((len(levels), 2, len(boxes)), np.float32)

@@ -95,9 +95,33 @@ def _cost(model: Tailored, plan: Plan) -> str:
     )
 
 
+def on_limits(findings: Findings, plan: Plan) -> list[str]:
+    """What a finer grid would give a head of sizes and ratios, when its anchors cannot make up for the grid."""
+    if (limit := findings.limit) is None:
+        return []
+    larger = f"img_size={limit.img_size}"
+    if plan.detector.fixed_input:
+        larger = "tiles of half the size" if plan.settings.tile else "cutting each image into four (see tile=)"
+    elif plan.training.resize == "none":
+        larger = "images of twice the side"
+    lines = [
+        f"the grid is the limit: many boxes are small beside the cells of stride {plan.detector.strides[0]}, so even "
+        f"the fitted anchors' recall is {findings.fitted.overall.slots.recall:.0%}",
+        f"with {larger}, fitted anchors would reach about {limit.larger:.0%}, for 4 times the arithmetic",
+    ]
+    if limit.finer is not None:
+        lines.append(
+            f"with a finer level (the {strides_text(limit.strides)}), they would reach about {limit.finer:.0%}, for "
+            "4 times the head's arithmetic"
+        )
+    return lines
+
+
 def on_input(data: Data, findings: Findings, plan: Plan) -> list[str]:
     """Another input size, when this one is too small for any level, or larger than the boxes need."""
     advice, side = findings.advice, max(plan.training.img_size)
+    if findings.limit:
+        return on_limits(findings, plan)
     if advice is None or plan.training.resize == "none":
         return []
     if advice.smaller:

@@ -107,11 +107,11 @@ def _histogram(sizes: _Sizes, axis: int, figure: Figure) -> None:
 
 
 def _curve(findings: Findings, plan: Plan, figure: Figure) -> None:
-    by_iou = plan.task.objective == "iou"
-    axes = plot_area(figure, 2.9, "generation", f"{'mean IoU' if by_iou else 'fitness'}, up to 1")
+    measure = {"iou": "mean IoU", "recall": "recall", "balanced": "recall and IoU"}.get(plan.task.objective, "fitness")
+    axes = plot_area(figure, 2.9, "generation", f"{measure}, up to 1")
     generations, values = zip(*findings.curve, (max(findings.generations, 1), findings.curve[-1][1]), strict=True)
     axes.step(generations, values, where="post", color=COLOURS["fitted"], label="best so far")
-    if findings.ceiling and not by_iou:
+    if findings.ceiling and measure == "fitness":
         axes.axhline(findings.ceiling, color=GREY, linestyle="dashed", label="proven ceiling")
     axes.xaxis.set_major_locator(MaxNLocator(5, integer=True))
     axes.yaxis.set_major_locator(MaxNLocator(4))

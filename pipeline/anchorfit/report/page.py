@@ -31,14 +31,15 @@ def run_page(data: Data, findings: Findings, plan: Plan, place: Place, figures: 
         on_training=advice.on_training(data, findings, plan, out),
         on_input=advice.on_input(data, findings, plan),
         to_paste=detector.to_paste(fitted) if detector.takes(len(fitted)) else None,
+        pasted=detector.usage(fitted, plan.training) is not None,
         unit=sentences.unit_text(plan),
         why=_why(data, findings, plan),
         thin_cells=THIN_CELLS,
         figures=figures,
         notes=sentences.notes(data, findings, plan, "current" if findings.verdict.word == "keep" else "fitted"),
         scores=score_table(findings),
-        glossary=sentences.GLOSSARY,
-        levels=level_table(findings),
+        glossary=sentences.glossary(plan),
+        levels=level_table(findings, plan),
         classes=class_overview(data.boxes, findings)[: _MOST_CLASSES + 1],
         rejected=[(boxes.split, len(boxes.rejected)) for boxes in scored_splits(data)],
         rejected_entries=list(rejected_entries(data)),
@@ -56,6 +57,8 @@ def _why(data: Data, findings: Findings, plan: Plan) -> list[str]:
     for name, found in all_sets(findings).items():
         slots, used = found.overall.slots, found.strides_in_use
         line = f"the {name} anchors teach the model {slots.recall:.1%} of the boxes"
+        if plan.on_grid:
+            line = f"the {name} anchors reach the trainer's foreground IoU with {slots.recall:.1%} of the boxes"
         if used and plan.detector.takes(len(found.anchors)):
             line += f", on {strides_text(used)}"
         lines.append(f"{line}; {slots.contested:.1%} have no place of their own in the grid")
@@ -73,4 +76,4 @@ def _on_the_worst_class(data: Data, findings: Findings) -> str:
     recalls = [
         f"{found.classes[cls].slots.recall:.1%} with the {whose} anchors" for whose, found in all_sets(findings).items()
     ]
-    return f"the worst class is {name!r}: of its {counted(figures.boxes, 'box')}, the model learns {listed(recalls)}"
+    return f"the worst class is {name!r}: of its {counted(figures.boxes, 'box')}, the recall is {listed(recalls)}"

@@ -7,13 +7,23 @@ from anchorfit.core.text import counted, strides_text
 from anchorfit.evaluate.findings import Findings
 from anchorfit.plan import Plan
 
-GLOSSARY = (
+_GLOSSARY = (
     "recall: the share of boxes that the trainer gives to some anchor; the others are never learned. positives: "
     "the (level, cell, anchor) slots per box. contested: the share of boxes with no slot to themselves. fitness and "
     "mean IoU: how closely each box's best anchor fits it, up to 1. bpr and aat: YOLOv5's test of sizes, as the "
     "share of boxes that pass and the passing anchors per box. None of these is mAP."
 )
+_GRID_GLOSSARY = (
+    "recall: the share of boxes that some anchor, where it lies on the grid, overlaps by the trainer's foreground "
+    "IoU; the trainer rescues most others, with their best anchor. within reach: the share with an IoU of 0.3 or "
+    "more. positives: the anchors that a box is given. contested: the share of boxes whose anchors all go to other "
+    "boxes. None of these is mAP."
+)
 _NAMED_CLASSES, _NAMED_REASONS = 4, 6
+
+
+def glossary(plan: Plan) -> str:
+    return _GRID_GLOSSARY if plan.on_grid else _GLOSSARY
 
 
 def unit_text(plan: Plan) -> str:
@@ -24,6 +34,8 @@ def unit_text(plan: Plan) -> str:
 def settings_line(plan: Plan) -> str:
     keys = ("k", "img_size", "resize", "tile", "objective", "thr", "gen", "seed", "cluster", "evolve")
     values = {"model": plan.detector.name, **{key: getattr(plan.settings, key) for key in keys}}
+    if plan.on_grid:
+        values["thr"] = None
     return " ".join(f"{key}={value}".replace(", ", ",") for key, value in values.items() if value is not None)
 
 
@@ -57,7 +69,7 @@ def notes(data: Data, findings: Findings, plan: Plan, about: str) -> list[str]:
         *_on_the_fit(findings, plan),
         *_on_the_input(findings, plan),
         *_on_classes(data.boxes, findings),
-        *_on_anchors(findings, plan, about),
+        *([] if plan.on_grid else _on_anchors(findings, plan, about)),
         *plan.detector.notes(data, findings.fitted.anchors),
     ]
 
@@ -66,7 +78,7 @@ def _on_the_fit(findings: Findings, plan: Plan) -> list[str]:
     task, detector, said = plan.task, plan.detector, []
     if findings.lost:
         said.append(f"the fitted anchors lose {counted(findings.lost, 'box')} that the current ones match")
-    if findings.fitted.overall.slots.recall < task.min_bpr:
+    if findings.fitted.overall.slots.recall < task.min_bpr and not plan.on_grid:
         remedy = ", or a larger img_size or a tile for the smallest boxes" if findings.tiny else ""
         said.append(f"even the fitted anchors miss min_bpr={task.min_bpr:g}: try a larger k or thr{remedy}")
     if not detector.takes(task.k):
@@ -93,11 +105,7 @@ def _on_the_input(findings: Findings, plan: Plan) -> list[str]:
         said.append(f"{counted(findings.tiny, 'box')} with a side under 3 px at this input size")
     if findings.unfitted:
         said.append(f"{counted(findings.unfitted, 'box')} with both sides under 2 px: scored, but not fitted on")
-    if (
-        plan.training.resize != "none"
-        and not findings.fitted.anchors.shapes
-        and any(side % coarsest for side in plan.training.img_size)
-    ):
+    if plan.training.resize != "none" and not plan.on_grid and any(side % coarsest for side in plan.training.img_size):
         said.append(f"img_size is no multiple of the stride {coarsest}: give the size that the trainer really uses")
     return said
 
@@ -106,10 +114,12 @@ def _on_classes(boxes: Boxes, findings: Findings) -> list[str]:
     said = []
     for name, found in findings.sets.items():
         by_size = sorted(found.classes.items(), key=lambda item: -item[1].boxes)
+        shares = [(cls, of, of.within_reach if findings.on_grid else of.slots.recall) for cls, of in by_size]
+        measure = "within reach" if findings.on_grid else "recall"
         weak = [
-            f"{boxes.names[cls]} (recall {figures.slots.recall:.2f}, {counted(figures.boxes, 'box')})"
-            for cls, figures in by_size
-            if figures.slots.recall < 0.5
+            f"{boxes.names[cls]} ({measure} {share:.2f}, {counted(figures.boxes, 'box')})"
+            for cls, figures, share in shares
+            if share < 0.5
         ]
         if len(weak) > _NAMED_CLASSES:
             weak[_NAMED_CLASSES:] = ["..."]

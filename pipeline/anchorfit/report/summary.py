@@ -34,7 +34,7 @@ def fit_summary(data: Data, findings: Findings, plan: Plan, out: str) -> str:
 def check_summary(data: Data, findings: Findings, plan: Plan) -> str:
     sections = {"Current": [], "Notes": sentences.notes(data, findings, plan, "current"), "Unmatched": [], "Next": []}
     if findings.current:
-        sections["Current"] = as_lines(level_rows(findings.current, ()))
+        sections["Current"] = as_lines(level_rows(findings.current, (), plan))
         sections["Unmatched"] = [
             f"{Rejected(file, place, cls, '').where}: {cls}, {width}x{height} px"
             for file, place, cls, width, height, *_ in box_rows(data.boxes, findings.current.worst[:_LISTED], plan)
@@ -61,7 +61,7 @@ def _fitted(findings: Findings, plan: Plan) -> list[str]:
         if plan.detector.unit != 1:
             lines.append(f"those are input pixels; the model's file takes {sentences.unit_text(plan)}:")
             lines += plan.detector.to_paste(anchors).splitlines()
-    if findings.generations < plan.task.gen:
+    if findings.generations < plan.task.gen and not plan.on_grid:
         lines.append(f"the search had converged after {findings.generations} of {plan.task.gen} generations")
     return lines
 
@@ -78,7 +78,7 @@ def _layout(data: Data, findings: Findings, plan: Plan, out: str | None, more: d
         "Settings": [sentences.settings_line(plan)],
         "Verdict": [f"{findings.verdict.word}: {findings.verdict.reason}"],
         "Input": advice.on_input(data, findings, plan),
-        "Scores": as_lines(score_table(findings)) + textwrap.wrap(sentences.GLOSSARY, 100),
+        "Scores": as_lines(score_table(findings)) + textwrap.wrap(sentences.glossary(plan), 100),
         **more,
     }
     blocks = [

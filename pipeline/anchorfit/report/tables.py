@@ -14,6 +14,7 @@ from anchorfit.core.boxes import Boxes
 from anchorfit.core.text import printable
 from anchorfit.evaluate.assess import Assessment, Figures
 from anchorfit.evaluate.findings import Findings
+from anchorfit.plan import Plan
 
 Rows = list[Sequence[object]]
 _NEVER_WRAPPED = 100_000
@@ -32,14 +33,15 @@ def worst_first(found: Assessment) -> list[int]:
 
 def score_table(findings: Findings) -> Rows:
     def row(name: str, figures: Figures) -> Sequence[object]:
-        return name, *astuple(figures.slots), *astuple(figures.scores)
+        more = (figures.within_reach,) if findings.on_grid else astuple(figures.scores)
+        return name, *astuple(figures.slots), *more
 
-    sets = all_sets(findings)
-    rows: Rows = [("anchors", "recall", "positives", "contested", "fitness", "bpr", "aat", "mean IoU")]
+    sets, others = all_sets(findings), ("within reach",) if findings.on_grid else ("fitness", "bpr", "aat", "mean IoU")
+    rows: Rows = [("anchors", "recall", "positives", "contested", *others)]
     rows += [row(name, found.overall) for name, found in sets.items()]
     rows += [row(f"{name}, on val", found.held_out) for name, found in sets.items() if found.held_out]
     augmented = ((name, found.augmented) for name, found in sets.items() if found.augmented)
-    return rows + [(f"{name}, augmented", *astuple(scores), None, None, None, None) for name, scores in augmented]
+    return rows + [(f"{name}, augmented", *astuple(scores), *(None for _ in others)) for name, scores in augmented]
 
 
 def class_table(boxes: Boxes, findings: Findings) -> Rows:
@@ -65,19 +67,23 @@ def class_overview(boxes: Boxes, findings: Findings) -> Rows:
     return rows
 
 
-def level_rows(found: Assessment, off: tuple[int, ...]) -> Rows:
+def level_rows(found: Assessment, off: tuple[int, ...], plan: Plan) -> Rows:
     """Each level's scores are those that it would have by itself."""
-    rows: Rows = [("stride", "boxes", "recall", "positives", "contested", "each anchor, with its boxes")]
+    header = ("stride", "boxes", "recall", "positives", "contested")
+    if found.anchors.shapes:
+        levels = zip(found.anchors.strides, found.levels, plan.detector.rows_text(found.anchors), strict=True)
+        return [(*header, "anchors"), *((stride, of.boxes, *astuple(of.slots), text) for stride, of, text in levels)]
+    rows: Rows = [(*header, "each anchor, with its boxes")]
     for stride, sizes, level in zip(found.anchors.strides, found.anchors.rows, found.levels, strict=True):
         each = (f"{numeral(w)}x{numeral(h)} ({count:,})" for (w, h), count in zip(sizes, level.per_anchor, strict=True))
         rows.append((stride, level.boxes, *astuple(level.slots), "off" if stride in off else "  ".join(each)))
     return rows
 
 
-def level_table(findings: Findings) -> Rows:
+def level_table(findings: Findings, plan: Plan) -> Rows:
     rows: Rows = []
     for name, found in all_sets(findings).items():
-        header, *levels = level_rows(found, findings.off if name == "fitted" else ())
+        header, *levels = level_rows(found, findings.off if name == "fitted" else (), plan)
         rows += [(name, *level) for level in levels]
     return [("anchors", *header), *rows]
 

@@ -22,9 +22,9 @@ _RAMP = 0.02
 """Recall counts a box gradually over this range of IoU, so that the search follows no single box."""
 _PULL = 2e-4
 """Towards the current anchors, so that a level without boxes stays as it is."""
-_ROUGH, _FINE = 1024, 8192
+_ROUGH, _FINE = 2048, 16384
 """The boxes that stand for all, in the two parts of the search."""
-_POPULATION, _ROUGH_GENERATIONS, _FINE_GENERATIONS = 48, 70, 30
+_POPULATION, _ROUGH_GENERATIONS, _FINE_GENERATIONS = 64, 120, 50
 _MOST_ROUNDS, _WATCHED = 6, 64
 _DIRECTIONS = np.array([(1, 0), (0, 1), (1, 1), (1, -1), (-1, 0), (0, -1), (-1, -1), (-1, 1)])
 

@@ -48,6 +48,8 @@ def validate(splits: Splits, proposal: Proposal, plan: Plan) -> Findings:
         lost=sum(map(len, lost)),
         advice=proposal.advice,
         tailored=_tailored(proposal, plan, len(splits.names), judged),
+        limit=proposal.limit,
+        on_grid=plan.on_grid,
         ceiling=fitness_ceiling(wh, plan.task.k, plan.task.thr) if settings.ceiling else None,
         tiny=int(np.count_nonzero(np.minimum(wh[:, 0], wh[:, 1]) < 3)),
         unfitted=int(np.count_nonzero(np.maximum(wh[:, 0], wh[:, 1]) < MIN_SIDE)),

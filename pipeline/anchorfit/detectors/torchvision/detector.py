@@ -6,6 +6,7 @@ import numpy as np
 
 from anchorfit.core.anchors import Anchors, Shapes
 from anchorfit.core.boxes import Data
+from anchorfit.core.errors import InputError
 from anchorfit.core.geometry import SHORT_SIDE, Array
 from anchorfit.detectors.detector import Detector, Instructions, Training
 from anchorfit.detectors.sizes_and_ratios import SizesAndRatios, list_text
@@ -68,8 +69,12 @@ class Torchvision(TorchvisionModel):
 
     @classmethod
     def preset(cls, name: str) -> Detector | None:
-        if name not in cls.presets:
-            return None
+        if name == "torchvision-fcos":
+            raise InputError(f"the head of {name} does not depend on anchors, so there are none to fit")
+        return cls.stock(name) if name in cls.presets else None
+
+    @classmethod
+    def stock(cls, name: str) -> "Torchvision":
         if name.endswith("retinanet"):
             foreground, attribute, strides, steps = 0.5, "anchor_generator", (8, 16, 32, 64, 128), 3
         else:

@@ -31,8 +31,10 @@ class TorchvisionSsd(TorchvisionModel):
 
     @classmethod
     def preset(cls, name: str) -> Detector | None:
-        if name not in cls.presets:
-            return None
+        return cls.stock(name) if name in cls.presets else None
+
+    @classmethod
+    def stock(cls, name: str) -> "TorchvisionSsd":
         lite = name.endswith("lite320")
         side, strides = (320, (16, 32, 64, 107, 160, 320)) if lite else (300, (8, 16, 32, 64, 100, 300))
         scales = [0.2, 0.35, 0.5, 0.65, 0.8, 0.95, 1] if lite else [0.07, 0.15, 0.33, 0.51, 0.69, 0.87, 1.05]

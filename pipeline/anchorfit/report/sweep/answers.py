@@ -92,6 +92,8 @@ def _reaches(job: Job) -> bool:
 
 
 def _on_thr(best: Job, along: list[Job]) -> str:
+    if best.plan.on_grid:
+        return f"it does not matter, as {best.plan.detector.name} matches boxes by IoU"
     own = "the trainer's own" if best.plan.task.thr == trainers_thr(best) else "the nearest to the trainer's own"
     return (
         "labels cannot settle it: it changes the test that a box must pass, so a looser one always scores higher; "
@@ -100,17 +102,20 @@ def _on_thr(best: Job, along: list[Job]) -> str:
 
 
 def _on_size(key: str, best: Job, along: list[Job]) -> str:
-    if best.found.advice is None:
+    if not best.found.judges_sizes:
         return f"under {ENOUGH_BOXES} boxes cannot settle it, so the nearest to the model's own input is taken"
     rule = f"a third or more of the boxes are under {THIN_CELLS:g} cells thick on the finest level"
+    if best.plan.on_grid:
+        rule = "the grid is so coarse that twice the side would raise recall by five points or more"
     if best.found.too_thin:
-        advice = best.found.advice
+        if (advice := best.found.advice) is None:
+            return f"at every size {rule}; try a larger input"
         has_its_level = best.found.use == "tailored" or advice.strides[0] == best.plan.detector.strides[0]
         larger = advice.larger if has_its_level else None
         return f"at every size {rule}; " + (f"try img_size={larger} or more" if larger else "try a larger input")
     said = [f"{best.varied[key]} is the cheapest at which the boxes are thick enough for the grid"]
     if thin := [job for job in along if job.found.too_thin]:
-        said.append(f"at {_values(key, thin)}, {rule}, which has trained worse")
+        said.append(f"at {_values(key, thin)}, {rule}{'' if best.plan.on_grid else ', which has trained worse'}")
     if dearer := [job for job in along if job.found.pixels > best.found.pixels and not job.found.too_thin]:
         least = min(job.found.pixels for job in dearer) / best.found.pixels
         said.append(f"at {_values(key, dearer)}, the arithmetic is {least:.1f} times as much or more")
@@ -121,13 +126,14 @@ def _on_size(key: str, best: Job, along: list[Job]) -> str:
 def _on_objective(best: Job, along: list[Job]) -> str:
     detector = best.plan.detector
     if best.plan.task.objective == detector.objective:
-        return f"{detector.objective} is the one that suits the trainer of {detector.name}, whatever the fitness"
+        return f"{detector.objective} is the one that suits the trainer of {detector.name}, whatever the scores"
     return f"{detector.objective} suits the trainer of {detector.name}, but it was not swept or missed more boxes"
 
 
 def _on_effort(key: str, best: Job, along: list[Job]) -> str:
-    fitness = [job.found.sets["fitted"].fitness for job in along]
-    said = f"fitness runs from {min(fitness):.3f} to {max(fitness):.3f}, and such differences have not shown in mAP"
+    measure = "recall" if best.plan.on_grid else "fitness"
+    scores = [getattr(job.found.sets["fitted"], measure) for job in along]
+    said = f"{measure} runs from {min(scores):.3f} to {max(scores):.3f}, and such differences have not shown in mAP"
     if short := [job for job in along if not _reaches(job)]:
         return f"{said}; at {_values(key, short)} the fitted anchors {_FALL_SHORT}"
     if worse := [job for job in along if len(faults(job)) > len(faults(best))]:

@@ -17,7 +17,7 @@ def key_figure(key: str, jobs: list[Job], best: Job) -> str:
 
 
 def _draw(key: str, jobs: list[Job], best: Job, figure: Figure) -> None:
-    by_fitness, by_size = key in EFFORT_KEYS, key in SIZE_KEYS
+    by_fitness, by_size = key in EFFORT_KEYS and not best.plan.on_grid, key in SIZE_KEYS
     up = "fitness (1 is a perfect fit)" if by_fitness else "% of the boxes (lower is better)"
     axes = plot_area(figure, 3.6, f"{key}, and its cost" if by_size else key, up, key_rows=1 if by_fitness else 3)
     chosen = [job.number for job in jobs].index(best.number)
@@ -36,7 +36,8 @@ def _draw(key: str, jobs: list[Job], best: Job, figure: Figure) -> None:
     labels = [job.varied[key] for job in jobs]
     if by_size:
         thin = [float("nan") if job.found.thin is None else 100 * job.found.thin for job in jobs]
-        axes.plot(thin, color=GREY, marker="^", ms=4, label="too thin")
+        if not best.plan.on_grid:
+            axes.plot(thin, color=GREY, marker="^", ms=4, label="too thin")
         least = min(job.found.pixels for job in jobs)
         labels = [f"{label}\n{job.found.pixels / least:.1f}x" for label, job in zip(labels, jobs, strict=True)]
         box = axes.get_position()

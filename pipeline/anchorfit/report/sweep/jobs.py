@@ -12,7 +12,7 @@ from anchorfit.core.text import assignments
 from anchorfit.evaluate.advice import Advice
 from anchorfit.evaluate.assess import Assessment
 from anchorfit.evaluate.findings import Findings
-from anchorfit.evaluate.levels import THIN_CELLS, THIN_SHARE, Thickness
+from anchorfit.evaluate.levels import ENOUGH_BOXES, THIN_CELLS, THIN_SHARE, Thickness
 from anchorfit.plan import Plan
 from anchorfit.report.advice import advised_set
 from anchorfit.report.tables import all_sets
@@ -28,8 +28,9 @@ class Standing:
     recall: float
     contested: float
     fitness: float
+    positives: float
     reached: float
-    """Recall, less the boxes that are too large for the head to predict."""
+    """The share of the boxes that are within reach."""
     lost_classes: tuple[str, ...]
     """Those that are mostly out of reach."""
 
@@ -43,6 +44,8 @@ class Outcome:
     advice: Advice | None
     thin: float | None
     """The share of boxes that are too thin for the finest level of the advised model. None for too few boxes."""
+    held_back: float
+    """The recall that an input of twice the side would add to a head of sizes and ratios, when that is much."""
     pixels: float
     """What the detector looks at per image, on the mean. Its arithmetic grows in step."""
 
@@ -62,7 +65,11 @@ class Outcome:
 
     @property
     def too_thin(self) -> bool:
-        return self.thin is not None and self.thin >= THIN_SHARE
+        return self.held_back > 0 or (self.thin is not None and self.thin >= THIN_SHARE)
+
+    @property
+    def judges_sizes(self) -> bool:
+        return int(self.metrics["boxes"]) >= ENOUGH_BOXES
 
 
 @dataclass(frozen=True)
@@ -100,6 +107,7 @@ def outcome_of(data: Data, splits: Splits, findings: Findings, plan: Plan) -> Ou
         use=advised_set(findings),
         advice=findings.advice,
         thin=_thin(splits, findings, plan),
+        held_back=findings.limit.larger - findings.fitted.overall.slots.recall if findings.limit else 0,
         pixels=_pixels(data, plan),
     )
 
@@ -111,7 +119,8 @@ def _standing(found: Assessment, names: list[str]) -> Standing:
         recall=overall.slots.recall,
         contested=overall.slots.contested,
         fitness=overall.scores.fitness,
-        reached=overall.reached / overall.boxes,
+        positives=overall.slots.positives,
+        reached=overall.within_reach,
         lost_classes=tuple(
             names[cls] for cls, of in found.classes.items() if of.boxes >= CLASS_BOXES and 2 * of.reached < of.boxes
         ),

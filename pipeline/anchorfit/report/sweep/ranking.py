@@ -71,10 +71,10 @@ def _rank(job: Job) -> _Rank:
     usual_pixels = math.prod(detector.img_size)
     return _Rank(
         other_thr=abs(math.log(task.thr / trainers_thr(job))),
-        thin=(found.thin or 0) if found.too_thin else 0,
+        thin=(found.thin or 1 - found.sets["fitted"].recall) if found.too_thin else 0,
         lost_classes=len(found.advised.lost_classes),
         missing_recall=max(task.min_bpr - found.advised.reached, 0),
-        cost=found.pixels if found.advice else abs(math.log(found.pixels / usual_pixels)),
+        cost=found.pixels if found.judges_sizes else abs(math.log(found.pixels / usual_pixels)),
         coarse_levels=len(found.coarse_levels),
         other_objective=task.objective != detector.objective,
         other_k=0 if task.k == (detector.k or detector.count) else task.k,
@@ -101,7 +101,7 @@ def faults(job: Job) -> list[str]:
             names.append(f"{len(lost) - _NAMED_CLASSES} more")
         said.append(f"most of the {plural(len(lost), 'class')} {listed(names)} is lost")
     if found.advised.reached < task.min_bpr:
-        said.append(f"recall is under min_bpr={task.min_bpr:g}")
+        said.append(f"{'the share within reach' if job.plan.on_grid else 'recall'} is under min_bpr={task.min_bpr:g}")
         if found.use == "current" and found.loses_boxes:
             said.append("the fitted anchors lose boxes that the current ones match")
     return said

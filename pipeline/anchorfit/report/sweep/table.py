@@ -27,8 +27,10 @@ class Row:
 
 def overview(jobs: list[Job], most: int) -> tuple[list[str], list[Row]]:
     """The header, and the rows of the first `most` jobs. Each input size and thr has a row of the current anchors."""
-    by_size = ["thin", "cost"] if jobs[0].varied.keys() & SIZE_KEYS else []
-    header = ["job", *jobs[0].varied, "levels", "recall", "contested", "fitness", *by_size, "train with", "against"]
+    on_grid = all(job.plan.on_grid for job in jobs)
+    by_size = (["cost"] if on_grid else ["thin", "cost"]) if jobs[0].varied.keys() & SIZE_KEYS else []
+    scores = ["recall", "contested", "positives" if on_grid else "fitness"]
+    header = ["job", *jobs[0].varied, "levels", *scores, *by_size, "train with", "against"]
     groups, least = grouped(jobs[:most], SEARCH_KEYS).values(), _least(jobs)
     return header, [row for group in groups for row in _rows(group, least)]
 
@@ -55,7 +57,8 @@ def _rows(group: list[Job], least_pixels: float) -> Iterator[Row]:
 
 
 def _figures(of: Standing) -> dict[str, object]:
-    return {"levels": _strides(of), "recall": of.recall, "contested": of.contested, "fitness": of.fitness}
+    scores = {name: getattr(of, name) for name in ("recall", "contested", "fitness", "positives")}
+    return {"levels": _strides(of), **scores}
 
 
 def _strides(of: Standing) -> str:
