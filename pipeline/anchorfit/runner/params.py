@@ -54,7 +54,12 @@ def parse_params(path: str, text: str) -> dict[str, Any]:
     content = parse_yaml(path, text, load) or {}
     if not isinstance(content, dict):
         raise FileError(path, "must hold `key: value` lines")
-    return {str(key): value for key, value in content.items() if not isinstance(value, dict)}
+    return {str(key): value for key, value in content.items() if not _is_section(key, value)}
+
+
+def _is_section(key: Any, value: Any) -> bool:
+    """Sizes and ratios under `anchors` are that setting."""
+    return isinstance(value, dict) and not (key == "anchors" and value.keys() & {"sizes", "scales", "aspect_ratios"})
 
 
 def _keep_names_as_typed(document: MappingNode) -> None:
