@@ -8,7 +8,7 @@ import numpy as np
 
 from anchorfit.core.boxes import Boxes, Data, loaded_boxes
 from anchorfit.core.errors import InputError
-from anchorfit.core.progress import progress
+from anchorfit.core.progress import progress, step
 from anchorfit.core.settings import settings_from
 from anchorfit.detectors.table import built_detector
 from anchorfit.plan import make_plan
@@ -64,7 +64,8 @@ def check_torchvision(model: Any, data: Any, **settings: Any) -> dict[str, float
 def _loaded(data: Any) -> Data:
     if isinstance(data, Boxes):
         return Data(data, held_out=None, fingerprint="")
-    tables = [_rows(number, *data[number][:2]) for number in progress(range(len(data)), "reading", "images", len(data))]
+    with step("anchorfit: reading the dataset"):
+        tables = [_rows(number, *data[number][:2]) for number in progress(range(len(data)), len(data), "images")]
     image, cls, image_wh, low, high = np.split(np.concatenate([np.empty((0, 8)), *tables]), [1, 2, 4, 6], axis=1)
     low, high = low.clip(0, image_wh), high.clip(0, image_wh)
     if not (valid := (high > low).all(axis=1)).any():
