@@ -5,9 +5,11 @@ export PIP_DISABLE_PIP_VERSION_CHECK := 1
 
 .PHONY: all test lint test-yolov5 test-oneflow test-services test-install
 
+# DVC refuses a dvc.lock that git ignores, so this run leaves none behind unless you have your own.
+# --quiet also hides DVC's errors, so a failure is run again to show them.
 all: .venv/ready
 	@test -e .git || .venv/bin/dvc config --local core.no_scm true
-	.venv/bin/dvc repro
+	@test -e dvc.lock || trap 'rm -f dvc.lock' EXIT; .venv/bin/dvc repro --quiet || .venv/bin/dvc repro
 
 test: .venv/ready
 	.venv/bin/pytest -n 2

@@ -85,7 +85,7 @@ def test_check(cli):
         ("fit model=v5", "the presets are"),
         ("fit -m sweep=gird", "gird"),
         ("fit -m k=6,9 hydra/launcher=slurm", "slurm"),
-        ("fit img_size=4", "under 2 px|reach"),
+        ("fit img_size=1", "reaches 2 px"),
         ("check -m k=6,9", "one verdict"),
         ("fti", "not a command"),
     ],
@@ -93,7 +93,7 @@ def test_check(cli):
 def test_mistakes_get_one_line_and_write_nothing(cli, words, message):
     status, out, err = cli(*words.split())
     assert (status, out, err.count("\n"), list(Path().iterdir())) == (2, "", 1, [])
-    assert any(part in err for part in message.split("|"))
+    assert message in err
 
 
 @pytest.mark.parametrize("name", ["数据/a", "my data (1)", "k=3", "a${b}", "it's, ok", "2017"])

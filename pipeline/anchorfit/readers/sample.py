@@ -1,4 +1,7 @@
-"""The built-in sample: a seeded, synthetic inspection dataset of thin and tiny defects."""
+"""The built-in sample: a seeded, synthetic inspection dataset.
+
+At 640 px its boxes suit YOLOv5's levels, but the seams are too long and thin for the stock anchors.
+"""
 
 import json
 from pathlib import Path
@@ -10,10 +13,10 @@ from anchorfit.core.files import write_atomically
 _IMAGE_WH = np.array([1920, 1080])
 _CLASSES = {
     # name: (share of the boxes, typical width and height, spread of the size, spread of the shape)
-    "pit": (0.45, (14, 14), 0.35, 0.12),
-    "scratch": (0.30, (210, 15), 0.35, 0.25),
-    "drip": (0.15, (16, 110), 0.30, 0.20),
-    "stain": (0.10, (190, 150), 0.45, 0.20),
+    "bolt": (0.40, (84, 84), 0.22, 0.10),
+    "seam": (0.27, (1150, 54), 0.14, 0.10),
+    "drip": (0.15, (54, 420), 0.18, 0.15),
+    "stain": (0.18, (480, 380), 0.30, 0.20),
 }
 
 
