@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 from anchorfit.core.settings import STAGES as ORDER
+from anchorfit.dvc_project.repository import advice_on_listing
 from support import (
     MODEL_YAML,
     ROOT,
@@ -173,3 +174,16 @@ def test_a_setting_that_dvc_yaml_does_not_list_still_reruns_its_stage():
 def test_a_stage_script_calls_the_public_entry_point_alone(stage):
     code = (ROOT / f"stages/{stage}.py").read_text().split('"""')[2]
     assert code.split() == f'import anchorfit if __name__ == "__main__": anchorfit.run_stage("{stage}")'.split()
+
+
+def test_a_large_dataset_that_dvc_would_list_is_pointed_out(monkeypatch):
+    monkeypatch.setattr("anchorfit.dvc_project.repository._FILES_THAT_SLOW_DVC", 3)
+    shell("anchorfit", "init")
+
+    def advice(folder, count=3):
+        return advice_on_listing([str(put(f"{folder}/images/{i}.jpg", "").absolute()) for i in range(count)])
+
+    assert "3 files" in advice("mine")
+    assert advice("few", count=2) is advice("datasets/mine") is None
+    shell("dvc", "add", "mine", "datasets/mine")
+    assert advice("mine") is None

@@ -17,7 +17,9 @@ def saying_how_to_fetch(settings: Settings, home: str) -> Iterator[None]:
         yield
     except InputError as error:
         paths = [Path(home, os.path.expanduser(path)) for path in (settings.data, settings.model, settings.hyp) if path]
-        missing = dict.fromkeys(os.path.relpath(stub, home) for path in paths for stub in _unfetched(path))
+        missing = dict.fromkeys(
+            stub.relative_to(home) if stub.is_relative_to(home) else stub for path in paths for stub in _unfetched(path)
+        )
         if not missing:
             raise
         raise InputError(

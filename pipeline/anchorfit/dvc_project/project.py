@@ -16,7 +16,7 @@ from anchorfit.runner.template import template
 
 _LEDGER = ".anchorfit-project"
 _SHIPPED = ("conf/**/*.yaml", "stages/*.py", "dvc.yaml")
-_IGNORED = b"/mlflow.db*\n/mlruns/\n/runs/\n/dvc_plots/\n/out/\n"
+_IGNORED = b"/mlflow.db*\n/mlruns/\n/runs/\n/dvc_plots/\n/out/\n/datasets/*/\n"
 
 # Release 0.1.0 kept no ledger. This is the one that it would have written.
 _FIRST_RELEASE = {
@@ -109,4 +109,4 @@ def _line_for(key: str, folder: Path) -> str:
     value = read_params(config).get(key) if config.is_file() else None
     if value not in (None, DECLARED[key].default):
         return f"{key}: {json.dumps(value)}"
-    return re.findall(rf"(?m)^{key}:.*", (template() / PARAMS).read_text())[0]
+    return re.findall(rf"(?m)^{key}:.*", (template() / PARAMS).read_text("utf-8"))[0]

@@ -1,5 +1,6 @@
 """The six stages as DVC runs them, from files to files. Each imports its own code, so that it starts quickly."""
 
+import sys
 from collections.abc import Callable
 from dataclasses import replace
 
@@ -11,7 +12,7 @@ from anchorfit.core.input_boxes import Splits
 from anchorfit.core.progress import step
 from anchorfit.detectors.table import FAMILIES
 from anchorfit.dvc_project.fetching import saying_how_to_fetch
-from anchorfit.dvc_project.repository import home
+from anchorfit.dvc_project.repository import advice_on_listing, home
 from anchorfit.dvc_project.workspace import decoded, keep, load, load_results, save, save_results, stage_settings
 from anchorfit.plan import Plan, load_plan, make_plan
 from anchorfit.runner.failures import logging_failure
@@ -48,7 +49,13 @@ def _extract() -> None:
     save("model", (FAMILIES.index(type(plan.detector)), plan.detector))
     with saying_how_to_fetch(settings, home()), opened(settings, home()) as source:
         keys = [getattr(settings, key) for key in READING_KEYS]
-        keep("boxes", repr((code, keys, source.stamp())), lambda: extract(source, settings))
+
+        def read() -> Data:
+            if advice := advice_on_listing(source.tree.seen()):
+                print(f"anchorfit: {advice}", file=sys.stderr)
+            return extract(source, settings)
+
+        keep("boxes", repr((code, keys, source.stamp())), read)
 
 
 def _filter() -> None:
