@@ -1,6 +1,7 @@
 """`anchorfit fit` and `anchorfit check`, from the command line's words on."""
 
 import os
+import re
 from argparse import ArgumentParser, Namespace
 from typing import NoReturn
 
@@ -23,6 +24,8 @@ from anchorfit.stages.filter import filter_boxes
 from anchorfit.tracking import record
 from anchorfit.tracking.tracker import Tracker
 
+_DELETION = re.compile(r"~[^/\\]*")
+"""Hydra's `~key`, which is no path in a home folder."""
 _INFO = ("all", "config", "defaults", "defaults-tree", "plugins", "searchpath")
 
 
@@ -95,7 +98,7 @@ def _question(args: Namespace) -> list[str]:
 
 def _data_and_overrides(words: list[str]) -> tuple[str | None, list[str]]:
     """A first word that names a path is DATA, even with `=` in it; so is the one word without `=`."""
-    paths = [word for word in words if "=" not in word and (word[:1] != "~" or "/" in word)]
+    paths = [word for word in words if "=" not in word and not _DELETION.fullmatch(word)]
     if words and "=" in words[0] and os.path.exists(words[0]):
         paths.insert(0, words[0])
     overrides = [word for word in words if word not in paths]

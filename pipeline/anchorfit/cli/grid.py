@@ -31,8 +31,8 @@ class Point:
     varied: dict[str, str]
 
     def folder(self, digits: int) -> str:
-        label = assignments(self.varied)
-        return re.sub(r"[^\w=.]+", "_", f"{self.number:0{digits}} {label}").strip("_")[:60]
+        name = re.sub(r"[^\w=.]+", "_", f"{self.number:0{digits}} {assignments(self.varied)}")
+        return name[:60].rstrip("_.")  # Windows drops a last dot
 
 
 @cache

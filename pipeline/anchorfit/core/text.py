@@ -1,8 +1,9 @@
 """Small pieces of text."""
 
-import os
+import re
 import shlex
 import subprocess
+import sys
 from collections.abc import Mapping, Sequence
 
 
@@ -40,5 +41,12 @@ def assignments(values: Mapping[str, object]) -> str:
 
 def command_line(words: Sequence[object]) -> str:
     """Quoted for this system's shell."""
-    join = subprocess.list2cmdline if os.name == "nt" else shlex.join
-    return join(list(map(str, words)))
+    quote = _quoted_for_windows if sys.platform == "win32" else shlex.quote
+    return " ".join(quote(str(word)) for word in words)
+
+
+def _quoted_for_windows(word: str) -> str:
+    """`subprocess.list2cmdline` quotes only spaces, but cmd and PowerShell also act on signs such as `&` and `(`."""
+    if re.fullmatch(r"[\w+=:./\\-]+", word):
+        return word
+    return subprocess.list2cmdline([f" {word}"]).replace(" ", "", 1)

@@ -27,7 +27,7 @@ def guesses(entry: str, bases: list[str]) -> Iterator[str]:
 def expected_labels(image_folder: str) -> str:
     """Where a trainer looks for the labels of these images."""
     above, found, below = (image_folder + os.sep).rpartition(f"{os.sep}images{os.sep}")
-    return os.path.normpath(os.path.join(above, "labels", below)) if found else image_folder
+    return os.path.normpath(os.sep.join([above, "labels", below])) if found else image_folder
 
 
 class Pairs:
@@ -47,7 +47,7 @@ class Pairs:
 
     def _find_twin(self, folder: str) -> tuple[str, str]:
         if roles := list(_ROLE.finditer(folder.replace(os.sep, "/") + "/")):
-            above, below = folder[: roles[-1].start()] or os.sep, folder[roles[-1].end() :]
+            above, below = os.path.dirname(folder[: roles[-1].end()]), folder[roles[-1].end() :]
             holds_images = roles[-1][1].lower() in _IMAGE_FOLDERS
             for other in _LABEL_FOLDERS if holds_images else _IMAGE_FOLDERS:
                 if self._tree.storage.is_dir(twin := self._tree.child(above, other) + below):

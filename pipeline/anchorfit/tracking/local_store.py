@@ -25,7 +25,8 @@ def create_if_missing(uri: str) -> None:
     if not re.fullmatch("sqlite:///[^?%]+", uri) or database.exists():
         return
     database.parent.mkdir(parents=True, exist_ok=True)
-    with FileLock(f"{database}.lock"), tempfile.TemporaryDirectory() as scratch:
+    # MLflow keeps the file that it built open, and Windows removes no open file.
+    with FileLock(f"{database}.lock"), tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
         if not database.exists():
             built, draft = Path(scratch, _DATABASE), Path(f"{database}.new")
             MlflowClient(f"sqlite:///{built}").search_experiments()

@@ -55,6 +55,8 @@ def _detach() -> None:
     nowhere = os.open(os.devnull, os.O_WRONLY)
     for stream in (1, 2):
         os.dup2(nowhere, stream)
+    # Python's streams for a Windows console fail on any other file, and a code page fails on MLflow's emoji.
+    sys.stdout = sys.stderr = os.fdopen(nowhere, "w", errors="replace")
 
 
 def _load_mlflow(is_remote: bool) -> None:
