@@ -55,9 +55,17 @@ def test_a_few_large_objects_keep_their_level(kind, side, strides):
 
 
 def test_tiny_objects_of_several_classes_keep_stride_16():
-    splits = splits_of(sized(6), np.arange(2000) % 3)
+    splits = splits_of(sized(6), np.arange(2000) % 3, per_image=2)
     assert strides_for(splits) == strides_for(splits, (4, 8, 16)) == (4, 8, 16)
-    assert findings_for(splits).off == ()
+    assert findings_for(splits).fitted.strides_in_use == P5
+
+
+def test_several_tiny_classes_get_no_new_level_from_few_images(cli):
+    splits = splits_of(sized(6), np.arange(2000) % 3)
+    assert (strides_for(splits), strides_for(splits, (4, 8, 16))) == (P5, (4, 8, 16))
+    assert findings_for(splits).fitted.strides_in_use == P5
+    write_coco("d", images_of(sized(6), "ant") + images_of(sized(6), "bee"))
+    assert "from under 1,000 images; many boxes are too thin for stride 8; img_size=" in cli("check", "d")[1]
 
 
 def test_several_classes_get_a_finer_level_only_for_thinner_boxes():
@@ -126,6 +134,14 @@ def test_the_users_own_blocks_are_kept_and_repeated():
     made = tailor(PAN_YAML.replace("C3", "MyCSP"), (4, 8))
     assert yaml.safe_load(made.source)["head"][-2] == [-1, 3, "MyCSP", [128, False]]
     assert made.cost is None
+
+
+@pytest.mark.parametrize(("classes", "channels"), [(1, 128), (80, 64)])
+def test_the_finer_branch_is_as_wide_as_the_models_arithmetic_allows(classes, channels):
+    anchors = Anchors.in_rows(np.repeat((4, 8, 16), 6) * 2.0, (4, 8, 16))
+    made = load_detector(str(put("m.yaml", PAN_YAML))).tailor(anchors, Training((640, 640), "letterbox", 4), classes)
+    assert yaml.safe_load(made.source)["head"][-2][3][0] == channels
+    assert made.cost.gflops <= made.cost_before.gflops
 
 
 def test_a_block_whose_channels_are_unclear_is_not_narrowed():

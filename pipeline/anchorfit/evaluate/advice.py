@@ -27,6 +27,8 @@ class Advice:
     """In a borderline case, the levels that it borders on."""
     dependent: str
     """A class, or close-ups, for which a coarse level stays."""
+    too_few_images: bool
+    """Why a finer level is not advised."""
     thin: float
     """The share of the boxes that are too thin for the model's finest level."""
     larger: int | None
@@ -51,11 +53,12 @@ def advise(splits: Splits, thickness: Thickness, model: tuple[int, ...], side: i
     """For a model with the strides `model`, whose input has the long side `side`."""
     needs = thickness.needs()
     strides = needs.strides_for(model)
-    may_be_too_small = needs.finest < strides[0] or needs.finest == STRIDES[0]
+    may_be_too_small = needs.finest < strides[0] or needs.finest == STRIDES[0] or needs.too_few_images
     return Advice(
         strides=strides,
         rival=thickness.rival(model),
         dependent=needs.dependent if needs.busy[1] < strides[-1] else "",
+        too_few_images=needs.too_few_images and strides[0] > STRIDES[0],
         thin=float(thickness.thinner_than(THIN_CELLS * model[0])[0]),
         larger=_larger(thickness, max(strides[0], STRIDES[0]), side) if may_be_too_small else None,
         smaller=_smaller(splits, model, side) if needs.finest > model[0] else None,

@@ -26,9 +26,11 @@ ENOUGH_BOXES = 100
 SMALL_OBJECTS = 8
 """Dropping levels paid only where no coarser stride than this had work. The level of this stride always stays."""
 _FOR_CLASSES = 16
-"""Thin boxes of several classes give this stride work too: without its wide features, rare classes trained worse."""
+"""Thin boxes of several classes keep this stride, and use all that stay: wide features tell rare classes apart."""
 _THIN_CELLS_FOR_CLASSES = 1
 """A new level must also learn to tell the classes apart, which paid only for boxes as thin as this."""
+IMAGES_FOR_CLASSES = 1000
+"""Learning the classes takes it so many images too, at the few steps that YOLOv5's own recipe makes for each."""
 _FULL_NECK = 32
 """A finer branch costs about as much as the neck's way up to this stride, so it is paid for by dropping that."""
 _BINS_PER_OCTAVE, _OCTAVES = 32, (-4, 14)
@@ -42,9 +44,11 @@ class Needs:
     busy: tuple[int, int]
     """The finest and the coarsest stride that have work."""
     coarsest: int
-    """The coarsest stride that has work, or that a class or the close-ups depend on."""
+    """The coarsest stride that the bulk of the boxes, a class or the close-ups depend on."""
     dependent: str
     """What needs `coarsest`, when the bulk of the boxes does not."""
+    too_few_images: bool = False
+    """The boxes would have a finer level, if there were the images to teach it their classes."""
 
     @property
     def small_objects(self) -> bool:
@@ -78,6 +82,8 @@ class Thickness:
                 short = np.minimum(boxes.wh[:, 0], boxes.wh[:, 1])
                 bins = ((np.log2(short) - low) * _BINS_PER_OCTAVE).clip(0, len(self._sides) - 1).astype(np.intp)
                 self._boxes = _counts((fold, bins), (_FOLDS, len(self._sides)))
+                is_thin = (short < THIN_CELLS * SMALL_OBJECTS).astype(np.intp)
+                self._thin_by_class = _counts((fold, boxes.cls, is_thin), (_FOLDS, len(splits.names), 2))
         cells = (THIN_CELLS, _THIN_CELLS_FOR_CLASSES, THICK_CELLS)
         self._under = np.array([self._thinner(count * np.array(STRIDES)) for count in cells])
 
@@ -93,11 +99,19 @@ class Thickness:
         needed, dependent = self._most_demanding(classes, self._images[folds].sum(axis=0))
         if needed <= max(last_busy, SMALL_OBJECTS):
             needed, dependent = last_busy, ""
-        if finest < SMALL_OBJECTS and np.count_nonzero(classes.sum(axis=1) > 1) > 1:
-            finest = _last(very_thin < THIN_SHARE)
-            if not dependent or finest >= SMALL_OBJECTS:
-                last_busy = max(last_busy, _FOR_CLASSES)
-        return Needs(finest, (first_busy, last_busy), max(needed, last_busy), dependent)
+        if finest >= SMALL_OBJECTS or np.count_nonzero(classes.sum(axis=1) > 1) < 2:
+            return Needs(finest, (first_busy, last_busy), needed, dependent)
+        finest = _last(very_thin < THIN_SHARE)
+        untaught = finest < SMALL_OBJECTS and self._too_few_images(folds)
+        finest = SMALL_OBJECTS if untaught else finest
+        if not dependent or finest >= SMALL_OBJECTS:
+            needed, last_busy = max(needed, _FOR_CLASSES), max(last_busy, _FULL_NECK)
+        return Needs(finest, (first_busy, last_busy), needed, dependent, untaught)
+
+    def _too_few_images(self, folds: Array | slice) -> bool:
+        """Whether a new level would have to tell several classes apart, and has too little to learn that from."""
+        thin_classes = _depending(self._thin_by_class[folds].sum(axis=0), CLASS_SHARE)
+        return bool(np.count_nonzero(thin_classes) > 1 and self._images[folds, 0].sum() < IMAGES_FOR_CLASSES)
 
     def _most_demanding(self, classes: Array, images: Array) -> tuple[int, str]:
         """The coarsest stride that a class or the close-ups depend on, and which of them that is."""

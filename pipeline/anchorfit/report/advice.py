@@ -8,7 +8,7 @@ from anchorfit.core.text import listed, strides_text
 from anchorfit.detectors.detector import Instructions, Tailored
 from anchorfit.evaluate.advice import Advice
 from anchorfit.evaluate.findings import Findings
-from anchorfit.evaluate.levels import STRIDES, THIN_CELLS
+from anchorfit.evaluate.levels import IMAGES_FOR_CLASSES, STRIDES, THIN_CELLS
 from anchorfit.plan import Plan
 
 TAILORED = "tailored.yaml"
@@ -63,7 +63,6 @@ def on_tailored(data: Data, findings: Findings, plan: Plan, out: str | None) -> 
         return lines
     lines.append(f"{TAILORED} is the model with those levels{_cost(tailored.model, plan)}")
     lines += tailored.model.cautions
-    lines.append("with few images and YOLOv5's stock SGD, such a model has also trained worse: compare it with yours")
     if out is None:
         return [*lines, "run the same command with `fit` for `check` to get it"]
     return [*lines, *_command(os.path.join(out, TAILORED), data, plan, out)]
@@ -136,7 +135,9 @@ def on_input(data: Data, findings: Findings, plan: Plan) -> list[str]:
         f"many boxes are too thin for stride {advice.strides[0]}; img_size={advice.larger} is the least that "
         f"would do, for {growth**2:.1f} times the arithmetic"
     )
-    if advice.dependent and advice.strides[0] > STRIDES[0]:
+    if advice.too_few_images:
+        line = f"a new, finer level has learned several classes poorly from under {IMAGES_FOR_CLASSES:,} images; {line}"
+    elif advice.dependent and advice.strides[0] > STRIDES[0]:
         line = (
             f"a finer level would add to the model's arithmetic, as {advice.dependent} needs a coarse one too; {line}"
         )

@@ -164,10 +164,13 @@ class Yolov5(Detector):
             layerless = self.name if self.trained else "a preset"
             raise CannotTailorError(f"{layerless} has no list of layers to edit: give your model file as model=")
         before = model_file.read(self.name, self.source, list(self.row_strides)).config
-        after = tailor.tailored(before, anchors)
+        cost_before = cost_of(before, classes, training.img_size)
+        made = [tailor.tailored(before, anchors, width) for width in tailor.WIDTHS]
+        costed = [(config, cost_of(config, classes, training.img_size)) for config in made]
+        cheap = (each for each in costed if each[1] and cost_before and each[1].gflops <= cost_before.gflops)
+        after, cost = next(cheap, costed[0])
         source = tailor.as_text(after, anchors, anchors.strides).encode()
         check_read_back(self.name, model_file.read(self.name, source, list(anchors.strides)).anchors, anchors)
-        cost, cost_before = (cost_of(config, classes, training.img_size) for config in (after, before))
         cautions = []
         if len(anchors.levels) != len(self.levels):
             outputs = counted(len(anchors.levels), "output")

@@ -17,11 +17,14 @@ _EDITABLE_HEADS = ("Detect", "IDetect", "Segment")
 _PROTOTYPES = 3
 """The place, among Segment's arguments, of the channels in which it draws masks."""
 _LEAST_CHANNELS = 16
+WIDTHS = (1 / 2, 3 / 8, 1 / 4)
+"""Of a finer branch. The first is taken at which the model needs no more arithmetic than before."""
 INPUT_MULTIPLE = 32
 """The trainers pad inputs to a multiple of this, or of the head's coarsest stride if that is more."""
 
 
-def tailored(config: dict[str, Any], anchors: Anchors) -> dict[str, Any]:
+def tailored(config: dict[str, Any], anchors: Anchors, width: float) -> dict[str, Any]:
+    """A finer branch has `width` times the channels of the one before it."""
     if not (found := layers_of(config)):
         raise CannotTailorError("the file has no list of layers")
     *layers, head = found
@@ -35,7 +38,7 @@ def tailored(config: dict[str, Any], anchors: Anchors) -> dict[str, Any]:
     finest = min(outputs)
     layers = _without_stages_beyond(layers, strides, max(anchors.strides[-1], INPUT_MULTIPLE))
     while min(outputs) > anchors.strides[0]:
-        layers += _finer_branch(layers, outputs[min(outputs)], backbone)
+        layers += _finer_branch(layers, outputs[min(outputs)], backbone, width)
         outputs[min(outputs) // 2] = len(layers) - 1
     if not outputs.keys() >= set(anchors.strides):
         raise CannotTailorError("its neck has no output of each of those strides")
@@ -82,8 +85,8 @@ def _without_stages_beyond(layers: list[Layer], strides: list[int | None], limit
     return list(map(bypassed, layers))
 
 
-def _finer_branch(layers: list[Layer], output: int, backbone: int) -> list[Layer]:
-    """The neck's last step down to the finest `output`, once more, with half the channels."""
+def _finer_branch(layers: list[Layer], output: int, backbone: int, width: float) -> list[Layer]:
+    """The neck's last step down to the finest `output`, once more, with fewer channels."""
     strides = strides_of(layers).known
     stride = strides[output] or 1
     needed = _ancestors(layers, output)
@@ -110,7 +113,7 @@ def _finer_branch(layers: list[Layer], output: int, backbone: int) -> list[Layer
             return skip
         raise CannotTailorError(f"its neck's finest step also reads layer {index}")
 
-    return [_narrowed(replace(layers[i], sources=tuple(map(source, layers[i].sources))), widths) for i in step]
+    return [_narrowed(replace(layers[i], sources=tuple(map(source, layers[i].sources))), widths, width) for i in step]
 
 
 def _merged(layers: list[Layer], step: list[int], output: int) -> int:
@@ -119,7 +122,7 @@ def _merged(layers: list[Layer], step: list[int], output: int) -> int:
     return step[-2] if output not in read and step[-2] in read else output
 
 
-def _narrowed(layer: Layer, widths: set[Any]) -> Layer:
+def _narrowed(layer: Layer, widths: set[Any], width: float) -> Layer:
     """`widths` are the channels of the known blocks nearby, by which an unknown block's channels are told."""
     if layer.joins and layer.kind != "Concat":
         raise CannotTailorError(f"its neck joins layers with {layer.module}, which may need equal channels")
@@ -128,7 +131,7 @@ def _narrowed(layer: Layer, widths: set[Any]) -> Layer:
         raise CannotTailorError(f"it is not clear which argument of {layer.module} gives its channels")
     if channels is None or channels < _LEAST_CHANNELS:
         return layer
-    return replace(layer, args=[channels // 2, *layer.args[1:]])
+    return replace(layer, args=[int(channels * width), *layer.args[1:]])
 
 
 def _ancestors(layers: list[Layer], last: int) -> set[int]:
