@@ -1,0 +1,59 @@
+"""How steady the choice of levels is, and its share of the time that `anchorfit check` spends on scoring and fitting.
+
+Each argument is an .npz of sizes. The command also starts and reads labels, so its share of the whole is smaller.
+"""
+
+import argparse
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from anchorfit.core.input_boxes import Splits
+from anchorfit.core.settings import Settings
+from anchorfit.evaluate.advice import Advice
+from anchorfit.plan import Plan, load_plan
+from anchorfit.stages.examine import examine
+from anchorfit.stages.filter import filter_boxes
+from anchorfit.stages.problem import Problem
+from measure import markdown, placed_sizes, timed
+
+_SIZES, _SUBSETS = (320, 416, 512, 640, 960, 1280), 10
+
+
+def _advice(problem: Problem) -> Advice:
+    assert problem.advice is not None
+    return problem.advice
+
+
+def _alike(splits: Splits, plan: Plan, strides: tuple[int, ...]) -> int:
+    """How many random two-thirds of the images get these levels."""
+    rng, boxes = np.random.default_rng(1), splits.fitted
+    kept = (rng.permutation(boxes.image.max() + 1) % 3 > 0 for _ in range(_SUBSETS))
+    parts = (replace(splits, fitted=boxes.take(np.flatnonzero(each[boxes.image]))) for each in kept)
+    return sum(_advice(Problem(part, plan)).strides == strides for part in parts)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("sets", type=Path, nargs="+")
+    rows = []
+    for path in parser.parse_args().sets:
+        data, cells, shares = placed_sizes(path), [], []
+        for size in _SIZES:
+            plan = load_plan(Settings(img_size=size))
+            splits = filter_boxes(data, plan)
+            whole = min(timed(partial(examine, splits, plan))[0] for _ in range(2))
+            seconds, advice = timed(partial(_advice, Problem(splits, plan)))
+            borderline = ", borderline" if advice.rival else ""
+            cells.append(
+                f"{advice.strides[0]} to {advice.strides[-1]}: {_alike(splits, plan, advice.strides)}{borderline}"
+            )
+            shares.append(seconds / whole)
+        rows.append([path.stem, *cells, f"{max(shares):.0%}"])
+    print(markdown(["set", *map(str, _SIZES), "the largest share of the time"], rows))
+
+
+if __name__ == "__main__":
+    main()
