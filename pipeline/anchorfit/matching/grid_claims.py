@@ -10,6 +10,7 @@ import numpy as np
 
 from anchorfit.core.geometry import Array
 from anchorfit.core.jit import kernel
+from anchorfit.matching.grid_border import inside
 from anchorfit.matching.grid_geometry import Single, axis, nearest, shifted_iou
 
 _BOX, _LEVEL, _COLUMN, _ROW, _ANCHOR, _SLOT = range(6)
@@ -27,6 +28,7 @@ class Head(NamedTuple):
     grids: Array
     """(levels, 2): stride and offset."""
     spacing: int
+    border: float
 
 
 class Rule(NamedTuple):
@@ -44,10 +46,10 @@ class _Slots(NamedTuple):
     rescuer: Array
 
 
-def claims(corners: Array, images: tuple[Array, Array], head: Head, rule: Rule, slots: int) -> tuple[Array, Array]:
+def claims(corners: Array, images: tuple[Array, ...], head: Head, rule: Rule, slots: int) -> tuple[Array, Array]:
     """(5, claims): box, level, column, row and anchor; and whether each claim won its slot.
 
-    `images` gives each box its image's number and padded size. No image has more than `slots` slots.
+    `images` gives each box its image's number, padded size and size. No image has more than `slots` slots.
     """
     room = _CLAIMS_PER_BOX * len(corners)
     while True:
@@ -71,7 +73,8 @@ def _all_images(
     won: Array,
 ) -> int:
     """The number of claims, or -1 when there is no room for them."""
-    image, padded = images
+    image, padded, sides = images
+    used = np.empty((len(head.halves), 2, 2))
     layout, least = np.empty((len(head.grids), 5)), np.empty(len(head.halves), np.float32)
     start, count = 0, 0
     while start < len(image):
@@ -79,9 +82,10 @@ def _all_images(
         while end < len(image) and image[end] == image[start]:
             end += 1
         _lay_out(padded[start, 0], padded[start, 1], head, layout)
+        _mark_used(sides[start, 0], sides[start, 1], head, layout, used)
         for box in range(start, end):
-            least[:] = min(rule.foreground, _best_iou(corners, box, head, layout))
-            last = _look_around(corners, box, head, layout, least, rows, ious, count)
+            least[:] = min(rule.foreground, _best_iou(corners, box, head, layout, used))
+            last = _look_around(corners, box, head, layout, used, least, rows, ious, count)
             if last < 0:
                 return -1
             count = _claim(rule, slots, rows, ious, count, last)
@@ -91,7 +95,7 @@ def _all_images(
                 anchor = head.ends[rows[_LEVEL, at]] + rows[_ANCHOR, at]
                 least[anchor] = min(least[anchor], ious[at])
         for box in range(start, end if least.min() < 2 else start):
-            last = _look_around(corners, box, head, layout, least, rows, ious, count)
+            last = _look_around(corners, box, head, layout, used, least, rows, ious, count)
             if last < 0:
                 return -1
             count = _outbid(slots, rows, ious, count, last)
@@ -112,28 +116,43 @@ def _lay_out(width: float, height: float, head: Head, layout: Array) -> None:
 
 
 @kernel
-def _best_iou(corners: Array, box: int, head: Head, layout: Array) -> float:
+def _mark_used(width: float, height: float, head: Head, layout: Array, used: Array) -> None:
+    """Per anchor, across and down: the first and the last cell in which it is used."""
+    for level in range(len(layout)):
+        offset, across, down = head.grids[level, 1], layout[level, _ACROSS], layout[level, _DOWN]
+        for j in range(head.ends[level], head.ends[level + 1]):
+            used[j, 0, 0], column = inside(head.halves[j, 0], width, head.border, across, offset)
+            used[j, 1, 0], row = inside(head.halves[j, 1], height, head.border, down, offset)
+            used[j, 0, 1], used[j, 1, 1] = min(column, layout[level, _COLUMNS] - 1), min(row, layout[level, _ROWS] - 1)
+
+
+@kernel
+def _best_iou(corners: Array, box: int, head: Head, layout: Array, used: Array) -> float:
     w, h = corners[box, 2] - corners[box, 0], corners[box, 3] - corners[box, 1]
     x, y, best = corners[box, 0] + w / 2, corners[box, 1] + h / 2, 0.0
     for level in range(len(layout)):
         offset, across, down = head.grids[level, 1], layout[level, _ACROSS], layout[level, _DOWN]
-        dx = abs((nearest(x, layout[level, _COLUMNS], across, offset) + offset) * across - x)
-        dy = abs((nearest(y, layout[level, _ROWS], down, offset) + offset) * down - y)
+        column = nearest(x, layout[level, _COLUMNS], across, offset)
+        row = nearest(y, layout[level, _ROWS], down, offset)
         for j in range(head.ends[level], head.ends[level + 1]):
+            if used[j, 0, 0] > used[j, 0, 1] or used[j, 1, 0] > used[j, 1, 1]:
+                continue
+            dx = abs((min(max(column, used[j, 0, 0]), used[j, 0, 1]) + offset) * across - x)
+            dy = abs((min(max(row, used[j, 1, 0]), used[j, 1, 1]) + offset) * down - y)
             best = max(best, shifted_iou(w, h, dx, dy, 2 * head.halves[j, 0], 2 * head.halves[j, 1]))
     return best
 
 
 @kernel
-def _span(centre: float, reach: float, cells: float, step: float, offset: float) -> tuple[int, int]:
-    """The range of the cells whose anchors are within `reach` of a box's centre."""
+def _span(centre: float, reach: float, used: tuple[float, float], step: float, offset: float) -> tuple[int, int]:
+    """The range of the used cells whose anchors are within `reach` of a box's centre."""
     first, last = np.ceil((centre - reach) / step - offset), np.floor((centre + reach) / step - offset)
-    return int(max(first, 0)), int(min(last + 1, cells))
+    return int(max(first, used[0])), int(min(last, used[1]) + 1)
 
 
 @kernel
 def _look_around(
-    corners: Array, box: int, head: Head, layout: Array, least: Array, rows: Array, ious: Array, count: int
+    corners: Array, box: int, head: Head, layout: Array, used: Array, least: Array, rows: Array, ious: Array, count: int
 ) -> int:
     """Write the slots at which a box has about `least` IoU or more, per anchor, from `count` on. Returns their end."""
     left, top, right, bottom = corners[box, 0], corners[box, 1], corners[box, 2], corners[box, 3]
@@ -147,8 +166,12 @@ def _look_around(
             needed = (w * h + 4 * a * b) * low / (1 + low)
             if not 0 < needed <= min(w, 2 * a) * min(h, 2 * b):
                 continue
-            x0, x1 = _span(left + w / 2, w / 2 + a - needed / min(h, 2 * b), columns, across, offset)
-            y0, y1 = _span(top + h / 2, h / 2 + b - needed / min(w, 2 * a), layout[level, _ROWS], down, offset)
+            x0, x1 = _span(
+                left + w / 2, w / 2 + a - needed / min(h, 2 * b), (used[j, 0, 0], used[j, 0, 1]), across, offset
+            )
+            y0, y1 = _span(
+                top + h / 2, h / 2 + b - needed / min(w, 2 * a), (used[j, 1, 0], used[j, 1, 1]), down, offset
+            )
             if count + max(x1 - x0, 0) * max(y1 - y0, 0) > len(ious):
                 return -1
             for row in range(y0, y1):

@@ -16,6 +16,7 @@ from anchorfit.core.input_boxes import InputBoxes
 from anchorfit.core.jit import kernel
 from anchorfit.matching import grid_claims
 from anchorfit.matching.assignment import Assignment
+from anchorfit.matching.grid_border import NO_BORDER, Edges, distances
 from anchorfit.matching.grid_geometry import SPACINGS, Single, axis, nearest, shifted_iou
 
 _BLOCK = 2**12
@@ -30,6 +31,7 @@ class Placed:
     """(2, N)"""
     away: Array
     """(levels, 2, N): how far the nearest anchor's centre is from the box's, across and down."""
+    edges: Edges
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -41,6 +43,8 @@ class GridIouMatcher:
     """Of equally good anchors all are rescued, or else the first."""
     rescue_takes: bool = False
     """A rescued anchor goes to the last box that it is best for, or else to the box that it overlaps most."""
+    border: float = NO_BORDER
+    """An anchor that reaches farther past the image's edge is not used. Only for anchors that are a stride apart."""
     pad_to: int = 32
     """The input is padded to a multiple of this."""
     spacing: Literal["stride", "whole", "spread"] = "stride"
@@ -55,14 +59,18 @@ class GridIouMatcher:
         away = np.empty((len(levels), 2, len(boxes)), np.float32)
         xy, padded = np.ascontiguousarray(boxes.xy.T), np.ascontiguousarray(self._padded(boxes).T)
         _measure(xy, padded, _grids(levels), SPACINGS.index(self.spacing), away)
-        return Placed(np.ascontiguousarray(boxes.wh.T, np.float32), away)
+        places = np.empty((0, 2, len(boxes)))
+        if self.border < NO_BORDER:
+            places = np.stack([xy, np.ascontiguousarray(_sides(boxes).round().T)], axis=1)
+        return Placed(np.ascontiguousarray(boxes.wh.T, np.float32), away, Edges(places, _grids(levels), self.border))
 
     def passes(self, boxes: InputBoxes, anchors: Anchors) -> Array:
         sizes, level = anchors.wh[anchors.placed].astype(np.float32), level_numbers(anchors.levels)
         passes = np.empty((len(sizes), len(boxes)), bool)
         for start in range(0, len(boxes), _BLOCK):
             placed = self.place(boxes.take(slice(start, start + _BLOCK)), anchors.levels)
-            _compare(placed.wh, placed.away, sizes, level, np.float32(self.foreground), passes, start)
+            least = np.float32(self.foreground)
+            _compare(placed.wh, placed.away, placed.edges, sizes, level, least, passes, start)
         return passes
 
     def assign(self, boxes: InputBoxes, anchors: Anchors) -> Assignment:
@@ -73,12 +81,13 @@ class GridIouMatcher:
             raise InputError(f"an input of this size has over {_MOST_SLOTS:,} anchors: lower img_size, or set tile")
         rows, won = grid_claims.claims(
             corners=np.hstack([boxes.xy - boxes.wh / 2, boxes.xy + boxes.wh / 2]).astype(np.float32),
-            images=(boxes.image.astype(np.int64), padded),
+            images=(boxes.image.astype(np.int64), padded, np.ascontiguousarray(_sides(boxes).round(), float)),
             head=grid_claims.Head(
                 halves=(anchors.wh[anchors.placed] / 2).astype(np.float32),
                 ends=np.cumsum([0, *counts]),
                 grids=_grids(anchors.levels),
                 spacing=SPACINGS.index(self.spacing),
+                border=self.border,
             ),
             rule=grid_claims.Rule(
                 foreground=np.float32(self.foreground),
@@ -99,8 +108,12 @@ class GridIouMatcher:
 
     def _padded(self, boxes: InputBoxes) -> Array:
         """(N, 2): the size of each box's input."""
-        sides = boxes.frame if boxes.own_canvas else np.broadcast_to(boxes.canvas, boxes.xy.shape)
-        return np.ascontiguousarray(np.ceil(sides / self.pad_to - 1e-9) * self.pad_to)
+        return np.ascontiguousarray(np.ceil(_sides(boxes) / self.pad_to - 1e-9) * self.pad_to)
+
+
+def _sides(boxes: InputBoxes) -> Array:
+    """(N, 2): the size of each box's input before it is padded."""
+    return boxes.frame if boxes.own_canvas else np.broadcast_to(boxes.canvas, boxes.xy.shape)
 
 
 def level_numbers(levels: tuple[Level, ...]) -> Array:
@@ -124,10 +137,13 @@ def _measure(xy: Array, padded: Array, grids: Array, spacing: int, away: Array) 
 
 
 @kernel
-def _compare(wh: Array, away: Array, sizes: Array, level: Array, least: Single, passes: Array, start: int) -> None:
-    w, h = wh[0], wh[1]
+def _compare(
+    wh: Array, away: Array, edges: Edges, sizes: Array, level: Array, least: Single, passes: Array, start: int
+) -> None:
+    w, h, scratch = wh[0], wh[1], np.empty_like(wh)
     for j in range(len(sizes)):
-        a, b, dx, dy = sizes[j, 0], sizes[j, 1], away[level[j], 0], away[level[j], 1]
+        a, b = sizes[j, 0], sizes[j, 1]
+        dx, dy = distances(away, edges, level[j], 0, a, scratch), distances(away, edges, level[j], 1, b, scratch)
         out = passes[j, start : start + len(w)]
         for i in range(len(out)):
             out[i] = shifted_iou(w[i], h[i], dx[i], dy[i], a, b) >= least

@@ -9,6 +9,7 @@ from anchorfit.core.forms import Form
 from anchorfit.core.geometry import MAX_SIDE, MIN_SIDE, Array
 from anchorfit.core.input_boxes import InputBoxes
 from anchorfit.core.jit import kernel
+from anchorfit.matching.grid_border import Edges, distances
 from anchorfit.matching.grid_geometry import shifted_iou
 from anchorfit.matching.grid_iou import GridIouMatcher, Placed, level_numbers
 from anchorfit.search.guard import Guard
@@ -117,8 +118,8 @@ class ShapeSearch:
         """The objective, and how far the watched boxes are out of reach."""
         sides = self._form.sides(population).astype(np.float32)
         return (
-            _rate(boxes.wh, boxes.away, sides, self._level_of, self._rule)[0],
-            _rate(self._watched.wh, self._watched.away, sides, self._level_of, self._rule)[1],
+            _rate(boxes.wh, boxes.away, boxes.edges, sides, self._level_of, self._rule)[0],
+            _rate(self._watched.wh, self._watched.away, self._watched.edges, sides, self._level_of, self._rule)[1],
         )
 
     def _objective(self, values: Array, boxes: Placed) -> float:
@@ -160,8 +161,9 @@ class ShapeSearch:
 
 
 def _joined(parts: list[Placed]) -> Placed:
-    wh, away = zip(*((part.wh, part.away) for part in parts), strict=True)
-    return Placed(np.concatenate(wh, axis=-1), np.concatenate(away, axis=-1))
+    columns = zip(*((part.wh, part.away, part.edges.places) for part in parts), strict=True)
+    wh, away, places = (np.concatenate(column, axis=-1) for column in columns)
+    return Placed(wh, away, parts[0].edges._replace(places=places))
 
 
 def _outermost(guard: Guard, rng: np.random.Generator) -> list[InputBoxes]:
@@ -182,16 +184,17 @@ def _outermost(guard: Guard, rng: np.random.Generator) -> list[InputBoxes]:
 
 
 @kernel
-def _rate(wh: Array, away: Array, sides: Array, level: Array, rule: Array) -> Array:
+def _rate(wh: Array, away: Array, edges: Edges, sides: Array, level: Array, rule: Array) -> Array:
     """(2, heads): the objective, and the sum of what the boxes' best IoUs lack to be within reach."""
     w, h, best = wh[0], wh[1], np.empty(wh.shape[1], np.float32)
     foreground, reach, of_recall, of_iou = rule[0], rule[1], rule[2], rule[3]
     zero, one, half, slope = np.float32(0), np.float32(1), np.float32(0.5), np.float32(1 / _RAMP)
-    rated = np.empty((2, len(sides)))
+    rated, scratch = np.empty((2, len(sides))), np.empty_like(wh)
     for head in range(len(sides)):
         best[:] = 0
         for j in range(len(level)):
-            a, b, dx, dy = sides[head, j, 0], sides[head, j, 1], away[level[j], 0], away[level[j], 1]
+            a, b = sides[head, j, 0], sides[head, j, 1]
+            dx, dy = distances(away, edges, level[j], 0, a, scratch), distances(away, edges, level[j], 1, b, scratch)
             for i in range(len(best)):
                 best[i] = max(best[i], shifted_iou(w[i], h[i], dx[i], dy[i], a, b))
         gained, lacking = np.int64(0), np.int64(0)
