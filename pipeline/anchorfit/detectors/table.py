@@ -11,13 +11,16 @@ from anchorfit.core.errors import FileError, InputError
 from anchorfit.core.files import SMALL_FILE, read_bytes
 from anchorfit.detectors.darknet.detector import Darknet
 from anchorfit.detectors.detector import Detector
+from anchorfit.detectors.detectron2.detector import Detectron2
+from anchorfit.detectors.mmdetection.detector import Mmdetection
 from anchorfit.detectors.torchvision import live
 from anchorfit.detectors.torchvision.detector import Torchvision
 from anchorfit.detectors.torchvision.ssd import TorchvisionSsd
 from anchorfit.detectors.yolov5.detector import Yolov5
 from anchorfit.detectors.yolov5.model_file import NO_ANCHORS
 
-FAMILIES: tuple[type[Detector], ...] = (Yolov5, Darknet, Torchvision, TorchvisionSsd)
+FAMILIES: tuple[type[Detector], ...] = (Detectron2, Yolov5, Darknet, Torchvision, TorchvisionSsd, Mmdetection)
+"""Detectron2 is first, since it recognises its own among the files that end as YOLOv5's and MMDetection's do."""
 _ANCHOR_FREE = re.compile(r"yolo(v5[nsmlx]?6?u|v?(8|9|1\d|2\d)|x)[\w-]*")
 
 

@@ -1,0 +1,76 @@
+"""What Detectron2 and MMDetection share: a model is a config, and another config can inherit from it."""
+
+import os
+from abc import abstractmethod
+from dataclasses import dataclass
+
+from anchorfit.core.anchors import Anchors, Level
+from anchorfit.core.errors import FileError
+from anchorfit.core.settings import USUAL_THR
+from anchorfit.core.text import printable
+from anchorfit.detectors.detector import Training
+from anchorfit.detectors.inert_config.entry import Entry
+from anchorfit.detectors.sizes_and_ratios import SizesAndRatios
+
+STOCK_SIZE = (1333, 800)
+LEAST = 1e-3
+"""Of a size, a ratio or a scale in a config."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Configured(SizesAndRatios):
+    levels: tuple[Level, ...] = ()
+    count: int = 0
+    current: Anchors | None = None
+    grow: float = 1.0
+    """The largest size at which the augmentation draws the input, as a multiple of `img_size`."""
+
+    @abstractmethod
+    def override(self, anchors: Anchors, training: Training) -> str:
+        """A config that is the user's in all but the anchors and the input size."""
+
+    @property
+    def scales(self) -> tuple[float, float]:
+        return self.shrink, self.grow
+
+    @property
+    def copy_name(self) -> str:
+        """Not the config's own name, after which MMDetection names the folder of its checkpoints."""
+        stem, suffix = os.path.splitext(self.name)
+        return f"{stem}-fitted{suffix.lower()}"
+
+    def model_copy(self, anchors: Anchors, training: Training) -> bytes:
+        return self.override(anchors, training).encode(errors="surrogateescape")
+
+    def patched(self, anchors: Anchors) -> bytes:
+        return self.model_copy(anchors, Training(self.img_size, self.resize, USUAL_THR))
+
+    @property
+    def heading(self) -> str:
+        return f"# {printable(self.name)} with other anchors. Use it for inference too: checkpoints hold no anchors.\n"
+
+    def is_resized(self, training: Training) -> bool:
+        """Whether the config's rule of resizing is to work with other numbers."""
+        return training.resize == self.resize != "none" and training.img_size != self.img_size
+
+    def resize_remarks(self, training: Training) -> list[str]:
+        if training.resize == self.resize:
+            return []
+        return [f"first make the trainer resize images as resize={training.resize} does: the config has {self.resize}"]
+
+
+def no_anchors(entry: Entry, name: str) -> FileError:
+    return entry.error(f"is {name}, which does not depend on anchors, so there is nothing to fit")
+
+
+def not_simulated(entry: Entry, name: str, instead: str) -> FileError:
+    return entry.error(f"is {name}, which anchorfit does not simulate: it knows {instead}")
+
+
+def checked_strides(entry: Entry, strides: list[int], given: list[int] | None) -> tuple[int, ...]:
+    """`given` is the setting."""
+    if strides != sorted(strides):
+        raise entry.error(f"must run from the finest level to the coarsest, and has the strides {strides}")
+    if given and sorted(given) != strides:
+        raise entry.error(f"gives the strides {strides}, not strides={given}: drop that key")
+    return tuple(strides)

@@ -1,0 +1,1 @@
+"""Reading configs that their frameworks would run, without running them."""
