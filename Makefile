@@ -3,7 +3,7 @@ PYTHON310 ?= python3.10
 export PATH := $(CURDIR)/.venv/bin:$(PATH)
 export PIP_DISABLE_PIP_VERSION_CHECK := 1
 
-.PHONY: all test lint test-yolov5 test-oneflow test-services test-install
+.PHONY: all test lint test-yolov5 test-frameworks test-oneflow test-services test-install
 
 # DVC refuses a dvc.lock that git ignores, so this run leaves none behind unless you have your own.
 # --quiet also hides DVC's errors, so a failure is run again to show them.
@@ -22,6 +22,9 @@ lint: .venv/dev
 
 test-yolov5: .venv-yolov5/ready
 	.venv-yolov5/bin/pytest -m yolov5
+
+test-frameworks: .venv-yolov5/ready .venv-frameworks/mmdetection/ready .venv-frameworks/detectron2
+	.venv-yolov5/bin/pytest -rs -m frameworks
 
 test-oneflow: .venv-oneflow/ready
 	.venv-oneflow/bin/pytest -m oneflow
@@ -56,3 +59,15 @@ test-install: .venv/dev
 	$(PYTHON310) -m venv .venv-oneflow
 	.venv-oneflow/bin/pip install -q -c constraints.txt -e '.[test,oneflow]'
 	@touch $@
+
+# Only the frameworks' Python code is needed, on top of the torch in .venv-yolov5.
+.venv-frameworks/mmdetection/ready: tests/frameworks.txt | .venv-yolov5/ready
+	rm -rf $(@D)
+	.venv-yolov5/bin/pip install -q --no-deps --no-compile --target $(@D) -r tests/frameworks.txt
+	@touch $@
+
+# Detectron2 is not on PyPI. Without micromamba its tests skip.
+.venv-frameworks/detectron2:
+	if command -v micromamba >/dev/null; then \
+	  micromamba create -q -y -p $(CURDIR)/$@ --override-channels -c conda-forge --no-deps 'detectron2=0.6=cpu*'; \
+	fi
