@@ -14,7 +14,7 @@ from anchorfit.detectors.detector import Training
 from anchorfit.detectors.table import load_detector
 from frameworks import overridden
 from mmdetection_configs import CHANGES, IMPORT_STYLE, MODEL, OLD_STYLE, write_base
-from support import cloud, images_of, put, write_coco
+from support import cloud, findings_for, images_of, put, splits_of, write_coco
 
 GENERATOR, STEPS = "_base_.model.bbox_head.anchor_generator", "_base_.train_dataloader.dataset.pipeline"
 
@@ -126,7 +126,7 @@ def test_what_cannot_be_used_is_refused_with_its_line(changes, message):
         ("print('a script')", "is not an MMDetection config"),
         ("model = dict(type='SOLO', mask_head=dict())", "has no anchors to fit"),
         ("model = " + "[" * 999 + "]" * 999, "is not valid Python"),
-        ("model = " + "1 + " * 5000 + "1", "nested too deeply"),
+        ("model = " + "1 + " * 200_000 + "1", "nested too deeply"),
     ],
     ids=lambda value: value[:30],
 )
@@ -182,3 +182,15 @@ def test_fit_writes_an_override_with_the_fitted_anchors(cli, border):
     np.testing.assert_allclose(override.shapes.sizes, written["sizes"], rtol=1e-12)
     assert override.shapes != before.shapes
     assert f"python tools/train.py {Path('out/my-fitted.py').absolute()}\n" in out
+
+
+def test_the_search_counts_only_the_anchors_that_stay_inside_the_image():
+    splits = splits_of(cloud(20000, centre=4.5, spread=0.4))
+    splits.fitted.xy[:] = splits.fitted.wh / 2  # in the image's corner
+    recalls = {}
+    for border in (-1, 0):
+        read(f"_base_.model.train_cfg.allowed_border = {border}\n_base_.model.train_cfg.assigner.pos_iou_thr = 0.7")
+        findings = findings_for(splits, model="my.py", objective="recall", gen=30)
+        recalls[border] = findings.metrics(20000)["recall"]
+        assert findings.curve[-1][1] == pytest.approx(recalls[border], abs=0.03)
+    assert recalls[0] < recalls[-1] - 0.1

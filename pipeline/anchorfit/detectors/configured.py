@@ -2,9 +2,11 @@
 
 import os
 from abc import abstractmethod
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from anchorfit.core.anchors import Anchors, Level
+import numpy as np
+
+from anchorfit.core.anchors import Anchors, Level, Shapes
 from anchorfit.core.errors import FileError
 from anchorfit.core.settings import USUAL_THR
 from anchorfit.core.text import printable
@@ -38,6 +40,12 @@ class Configured(SizesAndRatios):
         """Not the config's own name, after which MMDetection names the folder of its checkpoints."""
         stem, suffix = os.path.splitext(self.name)
         return f"{stem}-fitted{suffix.lower()}"
+
+    def rows_text(self, anchors: Anchors) -> list[str]:
+        """The stock sizes are powers of two with endless decimals."""
+        assert anchors.shapes is not None
+        sizes = [np.round(row, self.decimals) for row in anchors.shapes.sizes]
+        return super().rows_text(replace(anchors, shapes=Shapes.of(sizes, anchors.shapes.ratios)))
 
     def model_copy(self, anchors: Anchors, training: Training) -> bytes:
         return self.override(anchors, training).encode(errors="surrogateescape")

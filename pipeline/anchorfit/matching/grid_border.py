@@ -28,14 +28,16 @@ def inside(half: float, side: float, border: float, step: float, offset: float) 
 
 
 @kernel
-def distances(away: Array, edges: Edges, level: int, axis: int, length: float, scratch: Array) -> Array:
-    """(N,): how far each box's centre is, along one axis, from the nearest anchor of this length that is used."""
-    if not len(edges.places):
-        return away[level, axis]
-    step, offset = edges.grids[level, 0], edges.grids[level, 1]
-    nearest, centres, sides, out = away[level, axis], edges.places[axis, 0], edges.places[axis, 1], scratch[axis]
-    for i in range(len(out)):
-        first, last = inside(length / 2, sides[i], edges.border, step, offset)
-        beyond = max((first + offset) * step - centres[i], centres[i] - (last + offset) * step)
-        out[i] = max(nearest[i], beyond) if first <= last else NO_BORDER
-    return out
+def distances(away: Array, edges: Edges, level: int, sides: tuple[float, float]) -> tuple[Array, Array]:
+    """Across and down, how far each box's centre is from the nearest anchor with these sides that is used.
+
+    `away` is (2, N): the distances to the level's nearest anchor, used or not.
+    """
+    step, offset, out = edges.grids[level, 0], edges.grids[level, 1], np.empty_like(away)
+    for axis in range(2):
+        centres, extents = edges.places[axis, 0], edges.places[axis, 1]
+        for i in range(len(centres)):
+            first, last = inside(sides[axis] / 2, extents[i], edges.border, step, offset)
+            beyond = max((first + offset) * step - centres[i], centres[i] - (last + offset) * step)
+            out[axis, i] = max(away[axis, i], beyond) if first <= last else NO_BORDER
+    return out[0], out[1]

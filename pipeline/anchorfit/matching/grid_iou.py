@@ -140,10 +140,11 @@ def _measure(xy: Array, padded: Array, grids: Array, spacing: int, away: Array) 
 def _compare(
     wh: Array, away: Array, edges: Edges, sizes: Array, level: Array, least: Single, passes: Array, start: int
 ) -> None:
-    w, h, scratch = wh[0], wh[1], np.empty_like(wh)
+    w, h = wh[0], wh[1]
     for j in range(len(sizes)):
-        a, b = sizes[j, 0], sizes[j, 1]
-        dx, dy = distances(away, edges, level[j], 0, a, scratch), distances(away, edges, level[j], 1, b, scratch)
+        a, b, dx, dy = sizes[j, 0], sizes[j, 1], away[level[j], 0], away[level[j], 1]
+        if len(edges.places):
+            dx, dy = distances(away[level[j]], edges, level[j], (a, b))
         out = passes[j, start : start + len(w)]
         for i in range(len(out)):
             out[i] = shifted_iou(w[i], h[i], dx[i], dy[i], a, b) >= least

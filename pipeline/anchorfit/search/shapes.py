@@ -189,12 +189,13 @@ def _rate(wh: Array, away: Array, edges: Edges, sides: Array, level: Array, rule
     w, h, best = wh[0], wh[1], np.empty(wh.shape[1], np.float32)
     foreground, reach, of_recall, of_iou = rule[0], rule[1], rule[2], rule[3]
     zero, one, half, slope = np.float32(0), np.float32(1), np.float32(0.5), np.float32(1 / _RAMP)
-    rated, scratch = np.empty((2, len(sides))), np.empty_like(wh)
+    rated = np.empty((2, len(sides)))
     for head in range(len(sides)):
         best[:] = 0
         for j in range(len(level)):
-            a, b = sides[head, j, 0], sides[head, j, 1]
-            dx, dy = distances(away, edges, level[j], 0, a, scratch), distances(away, edges, level[j], 1, b, scratch)
+            a, b, dx, dy = sides[head, j, 0], sides[head, j, 1], away[level[j], 0], away[level[j], 1]
+            if len(edges.places):
+                dx, dy = distances(away[level[j]], edges, level[j], (a, b))
             for i in range(len(best)):
                 best[i] = max(best[i], shifted_iou(w[i], h[i], dx[i], dy[i], a, b))
         gained, lacking = np.int64(0), np.int64(0)

@@ -1,6 +1,8 @@
 """The value of a Python expression, from its syntax tree. Nothing that it names is imported or called."""
 
 import ast
+import symtable
+import sys
 import warnings
 from collections import ChainMap
 from collections.abc import Iterator
@@ -25,11 +27,13 @@ class Template(Unknown):
 
 def parse(text: str, start: Place) -> ast.Module:
     """`start` is where the text begins."""
-    above = (start.line or 1) - 1
+    text = "\n" * ((start.line or 1) - 1) + text
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
-            return ast.parse("\n" * above + text)
+            if sys.version_info < (3, 11):  # where ast.parse crashes on deep nesting, and this raises an error
+                symtable.symtable(text, start.file, "exec")
+            return ast.parse(text)
     except SyntaxError as error:
         raise Place(start.file, error.lineno).error(f"is not valid Python: {error.msg}") from None
     except (ValueError, MemoryError, RecursionError):
