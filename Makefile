@@ -69,5 +69,6 @@ test-install: .venv/dev
 # Detectron2 is not on PyPI. Without micromamba its tests skip.
 .venv-frameworks/detectron2:
 	if command -v micromamba >/dev/null; then \
-	  micromamba create -q -y -p $(CURDIR)/$@ --override-channels -c conda-forge --no-deps 'detectron2=0.6=cpu*'; \
+	  micromamba create -q -y -p $(CURDIR)/$@ --override-channels -c conda-forge --no-deps 'detectron2=0.6=cpu*' \
+	    || { rm -rf $@; exit 1; }; \
 	fi
