@@ -1,12 +1,13 @@
-"""How steady the choice of levels is, and its share of the time that `anchorfit check` spends on scoring and fitting.
+"""How steady the choice of levels is, and the time that it adds, with the fit and the scores of the tailored head.
 
-Each argument is an .npz of sizes. The command also starts and reads labels, so its share of the whole is smaller.
+Each argument is an .npz of sizes.
 """
 
 import argparse
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 
@@ -35,24 +36,29 @@ def _alike(splits: Splits, plan: Plan, strides: tuple[int, ...]) -> int:
     return sum(_advice(Problem(part, plan)).strides == strides for part in parts)
 
 
+def _seconds_added(splits: Splits, plan: Plan) -> float:
+    whole = min(timed(partial(examine, splits, plan))[0] for _ in range(2))
+    with patch.object(Problem, "advice", None):
+        return whole - min(timed(partial(examine, splits, plan))[0] for _ in range(2))
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("sets", type=Path, nargs="+")
     rows = []
     for path in parser.parse_args().sets:
-        data, cells, shares = placed_sizes(path), [], []
+        data, cells, added = placed_sizes(path), [], []
         for size in _SIZES:
             plan = load_plan(Settings(img_size=size))
             splits = filter_boxes(data, plan)
-            whole = min(timed(partial(examine, splits, plan))[0] for _ in range(2))
-            seconds, advice = timed(partial(_advice, Problem(splits, plan)))
+            advice = _advice(Problem(splits, plan))
             borderline = ", borderline" if advice.rival else ""
             cells.append(
                 f"{advice.strides[0]} to {advice.strides[-1]}: {_alike(splits, plan, advice.strides)}{borderline}"
             )
-            shares.append(seconds / whole)
-        rows.append([path.stem, *cells, f"{max(shares):.0%}"])
-    print(markdown(["set", *map(str, _SIZES), "the largest share of the time"], rows))
+            added.append(_seconds_added(splits, plan))
+        rows.append([path.stem, *cells, f"{1000 * max(added):.0f} ms"])
+    print(markdown(["set", *map(str, _SIZES), "the most time added"], rows))
 
 
 if __name__ == "__main__":

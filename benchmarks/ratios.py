@@ -1,4 +1,4 @@
-"""Sizes and ratios: recall beside the peers', the speed of the fit beside Zlocha's, and of scoring beside torchvision's.
+"""Sizes and ratios: recall beside the peers, the fit timed beside Zlocha, and scoring beside torchvision.
 
 Each argument is an .npz of sizes. The first two parts need the peers of ratio_peers.py.
 """

@@ -134,7 +134,7 @@ def _listed(boxes: InputBoxes, matches: Matches, slots: Slots) -> dict[str, List
     def ascending(indexes: Array, values: Array) -> Listed:
         return Listed(len(indexes), indexes[np.argsort(values, kind="stable")[:MOST_LISTED]].tolist())
 
-    passed, _, crowded = slots.per_box()
+    passed, _, crowded = slots.per_box
     unmatched, contested = np.flatnonzero(~passed), np.flatnonzero(crowded)
     return {
         "unmatched": ascending(unmatched, matches.best[unmatched]),
@@ -160,7 +160,7 @@ def _by_class(cls: Array, matches: Matches, slots: Slots, reached: Array) -> dic
     def means(columns: tuple[Array, ...]) -> list[list[float]]:
         return np.array([np.bincount(cls, values)[present] / counts[present] for values in columns]).T.tolist()
 
-    rows = zip(present.tolist(), means(matches.per_box()), means(slots.per_box()), strict=True)
+    rows = zip(present.tolist(), means(matches.per_box), means(slots.per_box), strict=True)
     within_reach = np.bincount(cls[reached], minlength=len(counts))
     return {
         index: Figures(int(counts[index]), Scores(*scores), SlotScores(*slot_scores), int(within_reach[index]))

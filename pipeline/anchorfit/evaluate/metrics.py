@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -35,13 +36,14 @@ class Matches:
     def matched(self) -> Array:
         return self.best > 1 / self.thr
 
+    @cached_property
     def per_box(self) -> tuple[Array, Array, Array, Array]:
         """Each box's part of fitness, bpr, aat and mean_iou."""
         matched = self.matched
         return self.best * matched, matched, self.hits.sum(axis=0, dtype=np.int16), self.iou
 
     def scores(self) -> Scores:
-        return Scores(*(float(values.mean()) for values in self.per_box()))
+        return Scores(*(float(values.mean()) for values in self.per_box))
 
 
 @dataclass(frozen=True)

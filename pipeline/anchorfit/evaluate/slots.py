@@ -1,6 +1,7 @@
 """Scores of an assignment: how many slots each box gets, and whether it has one to itself."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -36,13 +37,14 @@ class Slots:
     wanted: Array
     """(levels, N): whether it has a slot, or would have one but for other boxes."""
 
+    @cached_property
     def per_box(self) -> tuple[Array, Array, Array]:
         """Each box's part of recall, positives and contested. A box that wants no slot is not contested."""
         positives = self.given.sum(axis=0, dtype=np.int32)
         return np.logical_or.reduce(self.passes), positives, np.logical_or.reduce(self.wanted) & ~self.alone.any(axis=0)
 
     def scores(self) -> SlotScores:
-        return SlotScores(*(float(values.mean()) for values in self.per_box()))
+        return SlotScores(*(float(values.mean()) for values in self.per_box))
 
     def levels(self, anchors: Anchors) -> list["Slots"]:
         """As if each level were the only one."""

@@ -78,22 +78,22 @@ def _gains(current: Assessment, case: Comparison) -> Iterator[_Gain]:
     old, new = current.overall, case.fitted.overall
     enough, more = old.boxes >= ENOUGH_BOXES, new.reached - old.reached
     clear = more > 0 and more >= min(_CLEAR_SHARE * old.boxes, (old.boxes - old.reached) / 2)
-    if _share(old) <= case.min_bpr and clear:
+    if old.within_reach <= case.min_bpr and clear:
         claim = (
-            f"the current anchors match only {_share(old):.1%} of the boxes (min_bpr={case.min_bpr:g}); "
-            f"the fitted ones match {_share(new):.1%}"
+            f"the current anchors match only {old.within_reach:.1%} of the boxes (min_bpr={case.min_bpr:g}); "
+            f"the fitted ones match {new.within_reach:.1%}"
         )
-        yield _Gain(claim, more >= CLASS_BOXES, _share)
+        yield _Gain(claim, more >= CLASS_BOXES, lambda figures: figures.within_reach)
     for cls, before in current.classes.items():
         after = case.fitted.classes[cls]
         if (
             before.boxes >= CLASS_BOXES
-            and _share(before) < 0.5 < _share(after)
+            and before.within_reach < 0.5 < after.within_reach
             and after.reached >= 1.5 * before.reached
         ):
             claim = (
-                f"the current anchors match only {_share(before):.0%} of the {before.boxes:,} boxes of "
-                f"class {case.names[cls]!r}; the fitted ones match {_share(after):.0%}"
+                f"the current anchors match only {before.within_reach:.0%} of the {before.boxes:,} boxes of "
+                f"class {case.names[cls]!r}; the fitted ones match {after.within_reach:.0%}"
             )
             yield _Gain(claim, supported=True)
     if case.min_gain is None:
@@ -114,13 +114,9 @@ def _gains(current: Assessment, case: Comparison) -> Iterator[_Gain]:
         yield _Gain(claim, enough)
 
 
-def _share(figures: Figures) -> float:
-    return figures.reached / figures.boxes
-
-
 def _nothing_to_gain(current: Assessment, case: Comparison) -> str:
-    recall = f"the current anchors match {_share(current.overall):.1%} of the boxes"
-    if _share(current.overall) <= case.min_bpr:
+    recall = f"the current anchors match {current.overall.within_reach:.1%} of the boxes"
+    if current.overall.within_reach <= case.min_bpr:
         return f"{recall}, which is too few, but the fitted ones match hardly more"
     if case.min_gain is None:
         return f"{recall}, and min_gain=null"
