@@ -124,7 +124,8 @@ def _on_classes(boxes: Boxes, findings: Findings) -> list[str]:
         if len(weak) > _NAMED_CLASSES:
             weak[_NAMED_CLASSES:] = ["..."]
         if weak:
-            said.append(f"classes mostly unmatched by the {name} anchors: {', '.join(weak)}")
+            state = "out of reach of" if findings.on_grid else "unmatched by"
+            said.append(f"classes mostly {state} the {name} anchors: {', '.join(weak)}")
     return said
 
 

@@ -154,8 +154,9 @@ class ShapeSearch:
             vectorized=True,
         )
         for generation, (value, values) in enumerate(bests):
-            if generation and value < min(earlier for earlier, _ in bests[:generation]):
-                self._curve.append((self._generation + generation, self._objective(values, judge)))
+            is_new = generation and value < min(earlier for earlier, _ in bests[:generation])
+            if is_new and (objective := self._objective(values, judge)) > self._curve[-1][1]:
+                self._curve.append((self._generation + generation, objective))
         self._generation += len(bests) - 1
         return result.population[np.argsort(result.population_energies, kind="stable")]
 
