@@ -9,6 +9,9 @@ from anchorfit.core.geometry import Array
 class Form(Protocol):
     """The head as P values, all logarithms. They keep the number of anchors on a cell."""
 
+    def own(self) -> Array:
+        """(P,): the model's current anchors, or the nearest that the form has."""
+
     def bounds(self, least: Array, most: Array) -> Array:
         """(2, P): the lowest and the highest values, given those of each level's usual size in pixels."""
 

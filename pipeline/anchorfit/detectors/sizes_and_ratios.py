@@ -2,7 +2,7 @@
 
 import math
 from abc import abstractmethod
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any, ClassVar, TypeVar
 
@@ -17,10 +17,8 @@ from anchorfit.core.input_boxes import InputBoxes
 from anchorfit.core.text import counted, strides_text
 from anchorfit.detectors.detector import Detector
 from anchorfit.matching.grid_iou import GridIouMatcher
-from anchorfit.matching.reach import Reach
+from anchorfit.matching.reach import WITHIN_REACH, Reach
 
-WITHIN_REACH = 0.3
-"""The least IoU that is not background to any of these trainers."""
 _MOST_PER_CELL, _MOST_LEVELS = 64, 8
 _MOST_RATIO = 32
 _STEP, _MOST_STEP = 2 ** (1 / 3), 3
@@ -160,9 +158,7 @@ class SizesAndRatios(Detector):
         sizes, ratios = ({len(row) for row in rows} for rows in (self.shapes.sizes, self.shapes.ratios))
         if len(sizes) > 1 or len(ratios) > 1:
             raise InputError(f"{self.name} needs equally many sizes, and equally many ratios, on every level")
-        return _Pyramid(
-            len(self.levels), min(sizes), min(ratios), self.decimals, self.whole_half_sides, self.anchors_of
-        )
+        return _Pyramid(self, levels=len(self.levels), sizes=min(sizes), ratios=min(ratios))
 
     def notes(self, data: Data, anchors: Anchors) -> list[str]:
         return []
@@ -192,12 +188,15 @@ class _Pyramid:
     for each level, to one decimal, times scales for all, to two decimals: the first of them is 1.
     """
 
+    model: SizesAndRatios
     levels: int
     sizes: int
     ratios: int
-    decimals: int
-    whole_half_sides: bool
-    anchors_of: Callable[[Shapes], Anchors]
+
+    def own(self) -> Array:
+        assert self.model.shapes is not None
+        sizes, ratios = (np.sort(np.log(rows), axis=1) for rows in (self.model.shapes.sizes, self.model.shapes.ratios))
+        return np.concatenate([sizes.mean(axis=1), np.diff(sizes, axis=1).mean(axis=0), ratios.mean(axis=0)])
 
     def bounds(self, least: Array, most: Array) -> Array:
         low = [*least, *[1.02] * (self.sizes - 1), *[1 / _MOST_RATIO] * self.ratios]
@@ -212,11 +211,11 @@ class _Pyramid:
         sizes, ratios = self._numbers(values)
         root = np.sqrt(ratios)[:, None, :, None]
         sides = np.stack([sizes[:, :, None] / root, sizes[:, :, None] * root], axis=-1).reshape(len(values), -1, 2)
-        return 2 * np.maximum((sides / 2).round(), 1) if self.whole_half_sides else sides
+        return 2 * np.maximum((sides / 2).round(), 1) if self.model.whole_half_sides else sides
 
     def anchors(self, values: Array) -> Anchors:
         sizes, ratios = self._numbers(values[None])
-        return self.anchors_of(Shapes.of(sizes[0], [ratios[0]] * self.levels))
+        return self.model.anchors_of(Shapes.of(sizes[0], [ratios[0]] * self.levels))
 
     def _numbers(self, values: Array) -> tuple[Array, Array]:
         """(S, levels, sizes) and (S, ratios), as they are written."""
@@ -227,7 +226,7 @@ class _Pyramid:
         )
         scales = np.hstack([np.zeros((len(values), 1)), steps]).cumsum(axis=1)
         bases = np.exp(np.sort(usual, axis=1) - scales.mean(axis=1, keepdims=True)).round(1)
-        sizes = (bases[:, :, None] * np.exp(scales).round(2)[:, None]).round(self.decimals)
+        sizes = (bases[:, :, None] * np.exp(scales).round(2)[:, None]).round(self.model.decimals)
         ratios = ratio_numbers(np.sort(ratios, axis=1))
         thinnest = np.sqrt(np.maximum(ratios[:, -1], 1 / ratios[:, 0]))[:, None, None]
-        return np.maximum(sizes, np.ceil(1.01 * thinnest)) if self.whole_half_sides else sizes, ratios
+        return np.maximum(sizes, np.ceil(1.01 * thinnest)) if self.model.whole_half_sides else sizes, ratios

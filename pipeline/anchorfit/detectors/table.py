@@ -54,7 +54,7 @@ def _named(model: str, strides: list[int] | None, home: str) -> Detector:
     if not os.path.isfile(path):
         if _ANCHOR_FREE.fullmatch(model.lower()):
             raise InputError(f"model={model} {NO_ANCHORS}")
-        presets = ", ".join(name for family in FAMILIES for name in family.presets)
+        presets = ", ".join(sorted(name for family in FAMILIES for name in family.presets))
         raise InputError(f"model={model} is neither a file nor a preset: the presets are {presets}")
     for family in FAMILIES:
         if path.lower().endswith(family.suffixes) and family.recognises(source := read_bytes(path, SMALL_FILE)):

@@ -10,10 +10,13 @@ from dataclasses import dataclass
 from anchorfit.core.text import counted, strides_text
 from anchorfit.evaluate.assess import Assessment, Figures
 from anchorfit.evaluate.levels import ENOUGH_BOXES
+from anchorfit.matching.reach import WITHIN_REACH
 from anchorfit.search.constrained import CLASS_BOXES
 
 _CLEAR_SHARE = 0.01
 """A smaller gain in recall counts only if it halves the misses: two searches can differ by nearly as much."""
+_CLEAR_SHARE_ON_GRID = 0.05
+"""The search for sizes and ratios only keeps what is within reach, so two of them differ more in that."""
 _FED_SHARE = 0.005
 """A level that gets fewer of the boxes is as good as off."""
 _TITLES = {"fitness": "fitness", "mean_iou": "mean IoU", "recall": "recall"}
@@ -34,11 +37,21 @@ class Comparison:
     min_gain: float | None
     closeness: str
     """The score that `min_gain` is about."""
+    on_grid: bool = False
+    """Boxes are within reach at a lower IoU than `recall` takes."""
     in_cells: bool = False
     needless: tuple[int, ...] = ()
     """The strides that the fitted anchors switch off, and do without so easily that any search would."""
     breached: int = 0
     """The boxes that the fitted anchors lose in groups that lose too many."""
+
+    @property
+    def verb(self) -> str:
+        return "reach" if self.on_grid else "match"
+
+    @property
+    def boxes(self) -> str:
+        return f"the boxes with an IoU of {WITHIN_REACH:g} or more" if self.on_grid else "the boxes"
 
 
 @dataclass(frozen=True)
@@ -78,10 +91,13 @@ def _gains(current: Assessment, case: Comparison) -> Iterator[_Gain]:
     old, new = current.overall, case.fitted.overall
     enough, more = old.boxes >= ENOUGH_BOXES, new.reached - old.reached
     clear = more > 0 and more >= min(_CLEAR_SHARE * old.boxes, (old.boxes - old.reached) / 2)
+    if case.on_grid:
+        clear = more >= _CLEAR_SHARE_ON_GRID * old.boxes
     if old.within_reach <= case.min_bpr and clear:
         claim = (
-            f"the current anchors match only {old.within_reach:.1%} of the boxes (min_bpr={case.min_bpr:g}); "
-            f"the fitted ones match {new.within_reach:.1%}"
+            f"the current anchors {case.verb} only {old.within_reach:.1%} of {case.boxes} "
+            f"(min_bpr={case.min_bpr:g}); "
+            f"the fitted ones {case.verb} {new.within_reach:.1%}"
         )
         yield _Gain(claim, more >= CLASS_BOXES, lambda figures: figures.within_reach)
     for cls, before in current.classes.items():
@@ -92,8 +108,8 @@ def _gains(current: Assessment, case: Comparison) -> Iterator[_Gain]:
             and after.reached >= 1.5 * before.reached
         ):
             claim = (
-                f"the current anchors match only {before.within_reach:.0%} of the {before.boxes:,} boxes of "
-                f"class {case.names[cls]!r}; the fitted ones match {after.within_reach:.0%}"
+                f"the current anchors {case.verb} only {before.within_reach:.0%} of the {before.boxes:,} boxes of "
+                f"class {case.names[cls]!r}; the fitted ones {case.verb} {after.within_reach:.0%}"
             )
             yield _Gain(claim, supported=True)
     if case.min_gain is None:
@@ -103,7 +119,10 @@ def _gains(current: Assessment, case: Comparison) -> Iterator[_Gain]:
         return figures.score(case.closeness)
 
     if (gain := closeness(new) - closeness(old)) >= case.min_gain and gain > 0:
-        claim = f"fitting raises {_TITLES[case.closeness]} by {gain:.3f} (min_gain={case.min_gain:g})"
+        claim = (
+            f"fitting raises {_TITLES[case.closeness]} by {gain:.3f}, to {closeness(new):.3f} "
+            f"(min_gain={case.min_gain:g})"
+        )
         yield _Gain(claim, enough, closeness)
     levels = zip(current.anchors.strides, current.levels, strict=True)
     if fed := [stride for stride, level in levels if stride in case.needless and level.boxes >= _FED_SHARE * old.boxes]:
@@ -115,8 +134,8 @@ def _gains(current: Assessment, case: Comparison) -> Iterator[_Gain]:
 
 
 def _nothing_to_gain(current: Assessment, case: Comparison) -> str:
-    recall = f"the current anchors match {current.overall.within_reach:.1%} of the boxes"
-    if current.overall.within_reach <= case.min_bpr:
+    recall = f"the current anchors {case.verb} {current.overall.within_reach:.1%} of {case.boxes}"
+    if current.overall.within_reach <= case.min_bpr and not case.on_grid:
         return f"{recall}, which is too few, but the fitted ones match hardly more"
     if case.min_gain is None:
         return f"{recall}, and min_gain=null"

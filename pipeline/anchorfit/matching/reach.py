@@ -11,6 +11,9 @@ from anchorfit.core.input_boxes import InputBoxes
 from anchorfit.core.jit import kernel
 from anchorfit.matching.assignment import Matcher
 
+WITHIN_REACH = 0.3
+"""On the grid: the IoU below which an anchor is background to every trainer."""
+
 
 @dataclass(frozen=True)
 class Reach:

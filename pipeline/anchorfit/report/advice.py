@@ -166,7 +166,7 @@ def on_training(data: Data, findings: Findings, plan: Plan, out: str) -> list[st
         paste = f"{lead}paste the anchors into your model's file, or give that as model= to get a copy with them:"
         return [paste, *_command("", data, plan, out)]
     copy = os.path.join(out, detector.copy_name)
-    return [f"{lead}use the copy with the fitted anchors:", *_command(copy, data, plan, out)]
+    return [f"{lead}train with {detector.copy_name}, which has the fitted anchors:", *_command(copy, data, plan, out)]
 
 
 def _command(model: str, data: Data, plan: Plan, out: str) -> list[str]:

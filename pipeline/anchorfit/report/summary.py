@@ -21,7 +21,7 @@ def fit_summary(data: Data, findings: Findings, plan: Plan, out: str) -> str:
         models.append(advice.TAILORED)
     if plan.detector.source and plan.detector.takes(plan.task.k):
         models.append(plan.detector.copy_name)
-    files = ", ".join([*models, "anchors.yaml", "report.html", "metrics.json", "rejected.csv", "exports/", "..."])
+    files = ", ".join([*models, "anchors.yaml", "report.html", "metrics.json", "rejected.csv", "..."])
     sections = {
         "Fitted": _fitted(findings, plan),
         "Notes": sentences.notes(data, findings, plan, "fitted"),

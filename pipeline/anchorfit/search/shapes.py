@@ -47,9 +47,7 @@ class ShapeSearch:
         self._level_of = level_numbers(self._levels)
         self._rule = np.array([matcher.foreground, lenient.foreground, *_WEIGHTS[task.objective]], np.float32)
         self._bounds = form.bounds(*self._size_limits())
-        sizes = [np.exp(np.log(row).mean()) for row in guard.current.rows]
-        widths, heights = guard.current.rows[0].T
-        self._own = form.values(np.array(sizes), heights / widths).clip(*self._bounds)
+        self._own = form.own().clip(*self._bounds)
         self._watched = self._place(_outermost(guard, self._rng))
         self._curve: list[tuple[int, float]] = []
         self._generation = 0

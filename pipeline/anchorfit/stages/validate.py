@@ -36,6 +36,7 @@ def validate(splits: Splits, proposal: Proposal, plan: Plan) -> Findings:
         min_bpr=settings.min_bpr,
         min_gain=settings.min_gain,
         closeness=detector.closeness,
+        on_grid=plan.on_grid,
         in_cells=detector.in_cells,
         needless=proposal.off if proposal.with_ease and not any(map(len, lost)) else (),
         breached=sum(map(len, guard.breaches(lost))) if guard else 0,

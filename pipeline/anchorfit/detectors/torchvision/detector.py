@@ -45,7 +45,9 @@ class TorchvisionModel(SizesAndRatios):
 
     def usage(self, anchors: Anchors, training: Training) -> Instructions:
         (width, height), lines = training.img_size, self.to_paste(anchors).splitlines()
-        remarks = ["put this after the line that builds the model, and do so for inference too: checkpoints hold no anchors"]
+        remarks = [
+            "put this after the line that builds the model, and do so for inference too: checkpoints hold no anchors"
+        ]
         if training.resize in SHORT_SIDE and training.img_size != self.img_size:
             lines.append(f"model.transform.min_size, model.transform.max_size = ({height},), {width}")
         elif training.resize == "stretch" != self.resize:

@@ -97,6 +97,11 @@ class _DefaultBoxes:
     model: TorchvisionSsd
     counts: tuple[int, ...]
 
+    def own(self) -> Array:
+        assert self.model.shapes is not None
+        scales = np.array(self.model.arguments(self.model.shapes)["scales"]) * max(self.model.img_size)
+        return np.abs(np.log([*scales, *max(self.model.shapes.ratios, key=len)]))
+
     def bounds(self, least: Array, most: Array) -> Array:
         largest, ratios = 1.1 * max(self.model.img_size), max(self.counts)
         low = [*np.minimum([*least, least[-1]], largest / 4), *[1.1] * ratios]
