@@ -159,6 +159,15 @@ def test_imports_stay_light(code, unloaded):
     assert shell(sys.executable, "-c", f"{blocked}; {code}; print('done')").endswith("done\n")
 
 
+@pytest.mark.parametrize("model", ["yolov5", "yolov4", "torchvision-retinanet"])
+def test_cached_kernels_run_without_numbas_compiler(model):
+    words = ["fit", f"model={model}", "gen=5", f"ceiling={str(model == 'yolov5').lower()}", "tracking=none"]
+    shell("anchorfit", *words, "out=first")
+    code = "import sys; sys.modules['numba.np.linalg'] = None; from anchorfit.cli.main import main; sys.exit(main())"
+    shell(sys.executable, "-c", code, *words, "out=second")
+    assert Path("first/metrics.json").read_bytes() == Path("second/metrics.json").read_bytes()
+
+
 def test_oneflow_without_the_extra(cli, monkeypatch):
     monkeypatch.setitem(sys.modules, "oneflow", None)
     status, _, err = cli("fit", "backend=oneflow")
