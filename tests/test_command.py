@@ -163,8 +163,8 @@ def test_imports_stay_light(code, unloaded):
 def test_cached_kernels_run_without_numbas_compiler(model):
     words = ["fit", f"model={model}", "gen=5", f"ceiling={str(model == 'yolov5').lower()}", "tracking=none"]
     shell("anchorfit", *words, "out=first")
-    code = "import sys; sys.modules['numba.np.linalg'] = None; from anchorfit.cli.main import main; sys.exit(main())"
-    shell(sys.executable, "-c", code, *words, "out=second")
+    code = "from anchorfit.cli.main import main; assert main() == 0; assert 'numba.np.polynomial' not in sys.modules"
+    shell(sys.executable, "-c", f"import sys; {code}", *words, "out=second")
     assert Path("first/metrics.json").read_bytes() == Path("second/metrics.json").read_bytes()
 
 

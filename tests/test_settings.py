@@ -82,6 +82,11 @@ def test_an_edited_conf_is_left_to_hydra(edit):
     assert plain_settings("d", ["k=6"]) is None
 
 
+@pytest.mark.parametrize("path", ["it's", "a\\'b", "C:\\my data\\", "\\\\host\\''"])
+def test_a_path_comes_through_hydras_grammar_as_typed(cli, path):
+    assert yaml.safe_load(cli("fit", "--cfg", "job", f"out={path}")[1])["out"] == path
+
+
 def test_a_key_that_was_moved_to_another_file_of_conf_keeps_its_value(cli):
     config = (ROOT / "conf/config.yaml").read_text().replace("seed: 0\n", "").replace("gen: 1000\n", "")
     put("conf/config.yaml", config.replace("  - _self_", "  - mine\n  - _self_"))

@@ -19,14 +19,14 @@ def test_a_fit_is_one_run(monkeypatch):
     monkeypatch.chdir("数据 (1)")
     Path("out").mkdir()
     Path("out/private.txt").write_text("not ours")
-    shell("anchorfit", "fit", "thr=3", "objective=ratio", "out=out")
+    shell("anchorfit", "fit", "thr=1.3", "objective=ratio", "out=out")
     [run], client = mlflow_runs()
     metrics = written()[1]
     assert run.info.status == "FINISHED"
-    assert run.data.params.items() >= {"k": "9", "thr": "3.0", "gen": "1000", "img_size": "640"}.items()
+    assert run.data.params.items() >= {"k": "9", "thr": "1.3", "gen": "1000", "img_size": "640"}.items()
     assert run.data.tags["verdict"] == metrics.pop("verdict")
     assert run.data.metrics.items() >= metrics.items()
-    assert run.info.run_name == "sample k=9 thr=3 gen=1000"
+    assert run.info.run_name == "sample k=9 thr=1.3 gen=1000"
     assert run.data.tags.keys() >= {"fingerprint", "version"}
     assert metrics["fitness_thr4"] > metrics["fitness"]
     assert len(client.get_metric_history(run.info.run_id, "fitness_curve")) > 2

@@ -58,16 +58,15 @@ def run(command: str, words: list[str], tracker: Tracker) -> int:
     has_flags = len(args.overrides) < len(words)
     if not has_flags and (settings := plain_settings(data, overrides)):
         return _one_job(command, settings, tracker)
-    return _through_hydra(command, args, tracker)
+    return _through_hydra(command, args, data, overrides, tracker)
 
 
-def _through_hydra(command: str, args: Namespace, tracker: Tracker) -> int:
+def _through_hydra(command: str, args: Namespace, data: str | None, words: list[str], tracker: Tracker) -> int:
     from hydra.types import RunMode
 
     from anchorfit.cli.grid import first_job
     from anchorfit.runner.config import Conf, as_settings, quoted, session
 
-    data, words = _data_and_overrides(args.overrides)
     overrides = list(map(quoted, words))
     conf = Conf(args.config_path or str(conf_folder()), args.config_name, args.config_dir)
     with session(conf, data):

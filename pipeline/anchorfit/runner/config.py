@@ -103,7 +103,8 @@ def quoted(override: str) -> str:
 
 
 def in_quotes(path: str) -> str:
-    escaped = re.sub(r"(\\*)('|$)", lambda m: 2 * m[1] + "\\'" * len(m[2]), _literal(path))
+    """Hydra's grammar takes backslashes as they are, except before a quote."""
+    escaped = re.sub(r"(\\+)(?='|$)", r"\1\1", _literal(path)).replace("'", "\\'")
     return f"'{escaped}'"
 
 
