@@ -44,9 +44,18 @@ class Settings:
     """The keys of docs/settings.md. None means "from the model" where the model has a say."""
 
     data: str | None = setting(
-        None, PATH, _EXTRACT, "DATA: a folder, zip, data.yaml or label file ([formats](formats.md))", unset="the sample"
+        None,
+        PATH,
+        _EXTRACT,
+        "DATA: a folder, zip, data.yaml or label file ([formats](formats.md))",
+        unset="a synthetic sample",
     )
-    split: str = setting("train", TEXT, _EXTRACT, "or `val`, `test`, `all`. A dataset without splits is read whole")
+    split: str = setting(
+        "train",
+        TEXT,
+        _EXTRACT,
+        "the split to fit on: `train`, `val`, `test` or `all`. A dataset without splits is read whole",
+    )
     format: str | None = setting(
         None,
         TEXT,
@@ -58,19 +67,19 @@ class Settings:
         None,
         NAMES,
         _EXTRACT,
-        "`[cat,dog]`: fit and score on these only. YOLO classes may also go by index",
+        "the classes to fit and score on, as `[cat,dog]`. YOLO classes may also go by number",
         unset="all",
     )
     source_size: Size | None = setting(
-        None, SIZE, _EXTRACT, "`[w,h]` for labels that have neither sizes nor images", unset="none"
+        None, SIZE, _EXTRACT, "the images' `[w,h]`, for labels that have neither sizes nor images", unset="none"
     )
     keep_difficult: bool = setting(False, SWITCH, _EXTRACT, "keep VOC's `difficult` boxes")
     model: str = setting(
         "yolov5",
         PATH,
         _EXTRACT,
-        "a preset, or the path of your model file ([targets](targets.md)), checkpoint or ONNX export "
-        "([trained](trained.md))",
+        "a YOLO's preset or model file ([targets](targets.md)), its checkpoint or ONNX export ([trained](trained.md)), "
+        "or another detector's preset ([ratios](ratios.md)) or config ([configs](configs.md))",
     )
     hyp: str | None = setting(
         None,
@@ -83,32 +92,43 @@ class Settings:
         None,
         ANCHORS,
         _EXTRACT,
-        "`[10,13,16,30,...]`: the current anchors, in input pixels. For sizes and ratios, the keys of an anchors.yaml",
+        "the current anchors in input pixels, as `[10,13,16,...]`. For sizes and ratios, the keys of an anchors.yaml",
         unset=_MODELS,
     )
     strides: list[int] | None = setting(
         None,
         list_of(whole(1).accepts, "[8,16,32]"),
         _EXTRACT,
-        "`[8,16,32]`, where they cannot be worked out from the file",
+        "the strides of the levels, as `[8,16,32]`, where the model does not give them",
         unset=_MODELS,
     )
-    k: int | None = setting(None, whole(1), _FROM_CLUSTER, "anchors in total, up to 256", unset=_MODELS)
+    k: int | None = setting(
+        None,
+        whole(1),
+        _FROM_CLUSTER,
+        "the number of a YOLO's anchors, on all levels together, up to 256",
+        unset=_MODELS,
+    )
     img_size: Size | None = setting(
-        None, SIZE, _FROM_FILTER, "`640`, or `[640,384]`. With `short_side`, `800` or `[1333,800]`", unset=_MODELS
+        None,
+        SIZE,
+        _FROM_FILTER,
+        "the size that you train at: `640` or `[640,384]`. With `short_side`, `800` or `[1333,800]`",
+        unset=_MODELS,
     )
     resize: str | None = setting(
         None,
         choice(*RESIZES),
         _FROM_FILTER,
-        "`letterbox`, `stretch`, `none`, `short_side` or `short_side_floor`",
+        "how the trainer [resizes](method.md#resizing): `letterbox`, `stretch`, `short_side`, `short_side_floor` "
+        "or `none`",
         unset=_MODELS,
     )
     tile: Size | None = setting(
         None,
         SIZE,
         _FROM_FILTER,
-        "images are cut into tiles of this size first: a tile gives the scale, and caps a box's sides. "
+        "the size of the pieces, if you cut images up to train. A tile then gives the scale, and caps a box's sides. "
         "Smaller images count as padded to a tile",
         unset="none",
     )
@@ -116,7 +136,8 @@ class Settings:
         None,
         choice("ratio", "iou", "levels", "balanced", "recall"),
         _FROM_CLUSTER,
-        "`ratio`, `levels` or `iou` ([method](method.md)). For sizes and ratios, `balanced`, `recall` or `iou`",
+        "what the [search](method.md#the-search) maximises: `levels`, `ratio` or `iou`. "
+        "For sizes and ratios, `balanced`, `recall` or `iou`",
         unset=_MODELS,
     )
     thr: float | None = setting(
@@ -126,30 +147,36 @@ class Settings:
         "a box matches an anchor when both sides are within this factor: YOLOv5's `anchor_t`",
         unset=f"that of `hyp` or the checkpoint, or else {USUAL_THR:g}",
     )
-    gen: int = setting(1000, whole(0), _EVOLVE, "the most generations to run; 0 gives the clustering")
+    gen: int = setting(1000, whole(0), _EVOLVE, "the most generations that the search runs; 0 stops after k-means")
     seed: int = setting(0, whole(0), _SEARCH, "the seed of the search's random numbers")
-    cluster: str = setting("whiten", choice("whiten", "iou", "normalized"), _SEARCH, "or `iou`, `normalized`")
-    evolve: str = setting("memetic", choice("memetic", "classic"), _EVOLVE, "or `classic`")
-    min_bpr: float = setting(0.98, SHARE, _FROM_CLUSTER, "the recall that anchors should reach")
+    cluster: str = setting(
+        "whiten", choice("whiten", "iou", "normalized"), _SEARCH, "the kind of k-means: `whiten`, `iou` or `normalized`"
+    )
+    evolve: str = setting(
+        "memetic", choice("memetic", "classic"), _EVOLVE, "how the search goes on from there: `memetic` or `classic`"
+    )
+    min_bpr: float = setting(0.98, SHARE, _FROM_CLUSTER, "the share of boxes that anchors should match")
     min_gain: float | None = setting(
         0.25,
         SHARE,
         _VALIDATE,
-        "the gain in fitness (for darknet, in mean IoU; for sizes and ratios, in recall) that is worth new anchors; "
-        "`null` leaves the [verdict](method.md#the-verdict) to recall alone",
+        "the gain in [fitness](method.md#how-well-sizes-fit) (for darknet, in mean IoU; for sizes and ratios, in "
+        "recall) that is worth new anchors. With `null`, only the boxes matched decide",
         unset="none",
     )
-    ceiling: bool = setting(False, SWITCH, _VALIDATE, "prove an upper bound on the fitness of any `k` anchors")
+    ceiling: bool = setting(False, SWITCH, _VALIDATE, "for a YOLO, prove a fitness that no `k` anchors can exceed")
     backend: str = setting(
         "numpy",
         choice("numpy", "oneflow"),
         _VALIDATE,
-        "or `oneflow`: what validation scores with ([API](api.md#oneflow))",
+        "the library that computes the fit's scores: `numpy` or `oneflow` ([API](api.md#oneflow))",
     )
     out: str | None = setting(
-        None, PATH, (), "always `out/` under DVC; a subfolder per job in a sweep", unset="a new folder in `runs/`"
+        None, PATH, (), "the folder for the files. Under DVC it is always `out/`", unset="a new folder in `runs/`"
     )
-    tracking: str = setting("mlflow", choice("mlflow", "none"), (), "`none` logs nothing")
+    tracking: str = setting(
+        "mlflow", choice("mlflow", "none"), (), "where `fit` [logs](sweeps.md#mlflow) its run: `mlflow` or `none`"
+    )
 
 
 DECLARED: dict[str, Declaration] = {each.name: each.metadata["declaration"] for each in fields(Settings)}
