@@ -15,8 +15,8 @@ from anchorfit.search.constrained import CLASS_BOXES
 
 _CLEAR_SHARE = 0.01
 """A smaller gain in recall counts only if it halves the misses: two searches can differ by nearly as much."""
-_CLEAR_SHARE_ON_GRID = 0.05
-"""The search for sizes and ratios only keeps what is within reach, so two of them differ more in that."""
+_CLEAR_SHARE_ON_GRID = 0.2
+"""Those trainers rescue the boxes that they miss, so a smaller gain, or one for a single class, has not paid."""
 _FED_SHARE = 0.005
 """A level that gets fewer of the boxes is as good as off."""
 _TITLES = {"fitness": "fitness", "mean_iou": "mean IoU", "recall": "recall"}
@@ -103,7 +103,8 @@ def _gains(current: Assessment, case: Comparison) -> Iterator[_Gain]:
     for cls, before in current.classes.items():
         after = case.fitted.classes[cls]
         if (
-            before.boxes >= CLASS_BOXES
+            not case.on_grid
+            and before.boxes >= CLASS_BOXES
             and before.within_reach < 0.5 < after.within_reach
             and after.reached >= 1.5 * before.reached
         ):

@@ -15,10 +15,12 @@ from anchorfit.matching.grid_iou import GridIouMatcher, Placed, level_numbers
 from anchorfit.search.guard import Guard
 from anchorfit.search.task import Task
 
-_WEIGHTS = {"balanced": (1, 0.25), "recall": (1, 0.01), "iou": (0, 1)}
+_WEIGHTS = {"balanced": (1, 0.1), "recall": (1, 0.01), "iou": (0, 1)}
 """Of recall and of the mean IoU, in each objective."""
 _MOST_SHIFT = 3
 """objective=balanced keeps anchors so small that one stops matching its own box within this many cells."""
+_LEAST_SHARE = 0.75
+"""Of `cells_needed`, that it gives the anchors of all but the finest level. Smaller ones would match boxes by luck."""
 _RAMP = 0.02
 """Recall counts a box gradually over this range of IoU, so that the search follows no single box."""
 _PULL = 2e-4
@@ -79,7 +81,9 @@ class ShapeSearch:
             return np.full(len(strides), 2 * MIN_SIDE), most
         least = min(self._matcher.foreground, 0.9)
         most[:-1] = np.minimum(most[:-1], strides[:-1] * _MOST_SHIFT * (1 + least) / (1 - least))
-        return strides, most
+        return np.append(
+            strides[0], np.minimum(_LEAST_SHARE * self._matcher.cells_needed * strides, most / 2)[1:]
+        ), most
 
     def _place(self, parts: list[InputBoxes]) -> Placed:
         return _joined([self._matcher.place(boxes, self._levels) for boxes in parts])
