@@ -157,7 +157,7 @@ def test_the_pages_fit_a_phone_and_follow_dark_mode(cli):
         assert len([url for url in requested if not url.startswith("data:")]) == 4
         page.reload()
         page.evaluate("folder => document.body.innerHTML = document.body.innerHTML.replaceAll(folder, '')", os.getcwd())
-        page.set_viewport_size({"width": 1120, "height": 1400})
+        page.set_viewport_size({"width": 1120, "height": 1000})
         page.screenshot(path=Path(os.environ.get("SCREENSHOTS", "."), "report.png"))
         page.goto(Path("sweep/sweep.html").absolute().as_uri())
         page.get_by_role("link", name="the job's report").click()

@@ -9,7 +9,7 @@ from anchorfit.runner.program import as_program
 from anchorfit.tracking.tracker import Tracker
 
 USAGE = """\
-anchorfit: check, fit and export anchor boxes for YOLOv2 to v7, one-yolov5 and darknet
+anchorfit: check, fit and export anchor boxes for YOLOv2 to v7, RetinaNet, R-CNN and SSD
 
 usage:
   anchorfit fit DATA [key=value ...]       fit anchors, and write them with a report
@@ -24,10 +24,12 @@ A sweep draws plots for the job that it recommends; --draw-all draws them for ev
 
 keys:
   model=yolov5     a preset; your model's .yaml or .cfg, of which you get a patched copy;
-                   or a trained YOLOv5 or YOLOv7, as best.pt or best.onnx
-  hyp=FILE         their hyperparameter file, for anchor_t, scale and anchors
+                   a trained YOLOv5 or YOLOv7, as best.pt or best.onnx;
+                   torchvision-retinanet, -fasterrcnn, -maskrcnn, -ssd300 or -ssdlite320;
+                   or a config of Detectron2 or MMDetection
+  hyp=FILE         YOLOv5's hyperparameter file, for anchor_t, scale and anchors
   anchors=[...]    the current anchors in pixels, in place of the model's
-  img_size=640     the training size; or [640,384]
+  img_size=640     the training size; or [640,384]. For RetinaNet and R-CNN, the short side
   k=9              anchors in total
   thr=4.0          a box matches an anchor when both sides are within this factor
   gen=1000         the most generations to run
