@@ -7,6 +7,7 @@ from numpy.typing import ArrayLike
 
 from anchorfit.core.geometry import Size, by_area, fittable, pair, valid_sizes
 from anchorfit.core.input_boxes import Splits
+from anchorfit.core.progress import step
 from anchorfit.core.settings import USUAL_THR, Settings, check
 from anchorfit.detectors.table import load_detector
 from anchorfit.plan import make_plan
@@ -17,6 +18,7 @@ from anchorfit.stages.evolve import for_the_model
 from anchorfit.stages.problem import Problem
 
 
+@step("fitting")
 def fit(
     wh: ArrayLike,
     k: int = 9,
@@ -71,6 +73,7 @@ def fit(
     )
 
 
+@step("bounding the fitness")
 def ceiling(wh: ArrayLike, k: int = 9, thr: float = USUAL_THR) -> float:
     """A fitness that no `k` anchors can exceed on the boxes `wh`, (N, 2) in input pixels."""
     check(k=k, thr=thr)

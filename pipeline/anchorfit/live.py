@@ -64,7 +64,7 @@ def check_torchvision(model: Any, data: Any, **settings: Any) -> dict[str, float
 def _loaded(data: Any) -> Data:
     if isinstance(data, Boxes):
         return Data(data, held_out=None, fingerprint="")
-    with step("anchorfit: reading the dataset"):
+    with step("reading the dataset"):
         tables = [_rows(number, *data[number][:2]) for number in progress(range(len(data)), len(data), "images")]
     image, cls, image_wh, low, high = np.split(np.concatenate([np.empty((0, 8)), *tables]), [1, 2, 4, 6], axis=1)
     low, high = low.clip(0, image_wh), high.clip(0, image_wh)

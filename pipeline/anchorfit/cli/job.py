@@ -8,17 +8,23 @@ from dataclasses import dataclass, field
 from anchorfit.core.boxes import Data
 from anchorfit.core.errors import InputError
 from anchorfit.core.outputs import Files
+from anchorfit.core.settings import KEYS
 from anchorfit.core.text import assignments
+from anchorfit.evaluate.assess import Assessment
 from anchorfit.evaluate.findings import Findings
 from anchorfit.plan import Plan
 from anchorfit.report.place import Place
 from anchorfit.report.sweep.jobs import Outcome, outcome_of
+from anchorfit.report.sweep.ranking import SEARCH_KEYS
 from anchorfit.runner.program import explained
 from anchorfit.stages.examine import examine
 from anchorfit.stages.export import drawn_report, export, plain_report
 from anchorfit.stages.filter import filter_boxes
 from anchorfit.tracking import record
 from anchorfit.tracking.run import Run
+
+_LEAVE_CURRENT = set(SEARCH_KEYS) - {"backend"}
+_MOST_ASSESSED = 32
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -31,6 +37,8 @@ class Work:
     """In the sweep's folder."""
     place: Place
     draw: bool
+    assessed: dict[str, Assessment | None]
+    """The current anchors' figures, by the settings that they depend on. Jobs in one process share them."""
 
 
 @dataclass(frozen=True)
@@ -49,7 +57,11 @@ def compute(work: Work) -> Result:
             raise data
         run.datasets = [record.dataset(data, plan.settings, work.place.home)]
         splits = filter_boxes(data, plan)
-        findings = examine(splits, plan)
+        key = repr([getattr(plan.settings, key) for key in KEYS if key not in _LEAVE_CURRENT])
+        findings = examine(splits, plan, work.assessed.get(key))
+        if len(work.assessed) >= _MOST_ASSESSED:
+            work.assessed.clear()
+        work.assessed[key] = findings.current
         report = drawn_report if work.draw else plain_report
         files = export(data, findings, plan) | report(data, findings, plan, work.place)
         outcome = outcome_of(data, splits, findings, plan)

@@ -77,7 +77,7 @@ def scale_to_input(image_wh: Array, img_size: Size, mode: str) -> Array:
         short, long = np.minimum(image_wh[:, :1], image_wh[:, 1:]), np.maximum(image_wh[:, :1], image_wh[:, 1:])
         sides = image_wh * np.minimum(min(width, height) / short, max(width, height) / long)
         return np.maximum(np.floor(sides + 0.5 if mode == "short_side" else sides), 1) / image_wh
-    return np.minimum(width / image_wh[:, :1], height / image_wh[:, 1:])
+    return np.minimum(width / image_wh[:, 0], height / image_wh[:, 1]).repeat(2).reshape(-1, 2)
 
 
 def fittable(wh: Array, k: int, img_size: Size | None = None) -> Array:

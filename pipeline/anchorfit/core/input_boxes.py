@@ -75,7 +75,7 @@ def in_input(boxes: Boxes, img_size: Size, mode: str, tile: Size | None = None) 
     frame = np.broadcast_to(image_wh * scale, xy.shape)
     own_canvas = mode in ("none", *SHORT_SIDE)
     width, height = np.ceil(frame.max(axis=0)).astype(int).tolist() if own_canvas else pair(img_size, "img_size")
-    margin = 0 if own_canvas else (np.array([width, height]) - frame) / 2
+    margin = 0 if own_canvas else (np.tile([width, height], (len(xy), 1)) - frame) / 2
     wh = boxes.wh * scale if tile is None else boxes.resized(img_size, mode, tile)
     return InputBoxes(wh, xy * scale + margin, frame, image, boxes.cls, (width, height), own_canvas)
 

@@ -80,9 +80,10 @@ def _evolve() -> None:
 
 def _validate() -> None:
     from anchorfit.evaluate.findings import Proposal
-    from anchorfit.stages.validate import validate
+    from anchorfit.stages.validate import assess_current, validate
 
-    save("findings", validate(load("sizes", Splits), load("fit", Proposal), _plan()))
+    splits, plan = load("sizes", Splits), _plan()
+    save("findings", validate(splits, load("fit", Proposal), plan, assess_current(splits, plan)))
 
 
 def _export(run: Run, tracker: Tracker) -> None:

@@ -19,18 +19,23 @@ from anchorfit.search.guard import Guard
 _AUGMENTED_BOXES = 20_000
 
 
-def validate(splits: Splits, proposal: Proposal, plan: Plan) -> Findings:
-    settings, detector, wh = plan.settings, plan.detector, splits.fitted.wh
-    backend, rng = backend_named(settings.backend), np.random.default_rng(0)
-    augmented = detector.augment(splits.fitted.sample(_AUGMENTED_BOXES, rng), rng)
+def _judge(splits: Splits, plan: Plan) -> Callable[[Anchors], Assessment]:
+    backend, rng = backend_named(plan.settings.backend), np.random.default_rng(0)
+    augmented = plan.detector.augment(splits.fitted.sample(_AUGMENTED_BOXES, rng), rng)
+    return lambda anchors: assess(splits, augmented, anchors, plan.reach, plan.task.thr, backend)
 
-    def judged(anchors: Anchors) -> Assessment:
-        return assess(splits, augmented, anchors, plan.reach, plan.task.thr, backend)
 
+def assess_current(splits: Splits, plan: Plan) -> Assessment | None:
+    return _judge(splits, plan)(plan.detector.current) if plan.detector.current else None
+
+
+def validate(splits: Splits, proposal: Proposal, plan: Plan, current: Assessment | None) -> Findings:
+    """`current` is from `assess_current`."""
+    settings, detector, wh, judged = plan.settings, plan.detector, splits.fitted.wh, _judge(splits, plan)
     guard = Guard(splits, detector.current, plan.reach) if detector.current else None
     lost = guard.lost(proposal.anchors) if guard else []
     comparison = Comparison(
-        current=judged(detector.current) if detector.current else None,
+        current=current,
         fitted=judged(proposal.anchors),
         names=splits.names,
         min_bpr=settings.min_bpr,

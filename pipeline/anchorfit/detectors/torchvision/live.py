@@ -10,7 +10,7 @@ from anchorfit.core.errors import InputError
 from anchorfit.detectors.torchvision.detector import Torchvision, TorchvisionModel
 from anchorfit.detectors.torchvision.ssd import TorchvisionSsd
 
-_PROBE = 512
+_PROBE = 256
 """The side of the blank image that shows the strides."""
 
 
