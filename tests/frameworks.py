@@ -88,7 +88,7 @@ def overridden(path, img_size=None):
     anchors = other_anchors(detector)
     size = detector.asked_size(img_size, detector.resize) if img_size else detector.img_size
     with open(detector.copy_name, "wb") as file:
-        file.write(detector.model_copy(anchors, Training(size, detector.resize, 4)))
+        file.write(detector.patched(anchors, Training(size, detector.resize, 4)))
     return detector.copy_name, anchors, size
 
 

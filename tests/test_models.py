@@ -30,7 +30,7 @@ def fresh(k, decimals=2):
 
 
 def patched(detector, sizes):
-    return detector.patched(detector.arrange(sizes[: detector.usable(len(sizes))], len(sizes)))
+    return detector.patched(detector.arrange(sizes[: detector.usable(len(sizes))], len(sizes)), None)
 
 
 def masks(detector):

@@ -90,6 +90,12 @@ def test_the_recall_that_is_promised_for_a_finer_grid_is_reached(cli):
         assert fitted("other")[1]["recall"] > fitted()[1]["recall"] + 0.05
 
 
+def test_boxes_that_twice_the_input_would_not_help_get_a_larger_one():
+    found = findings_for(splits_of(cloud(300, centre=0.75, spread=0.05).clip(max=2.2)), model=RPN)
+    assert found.limit.growth > 2
+    assert found.limit.larger > found.fitted.overall.slots.recall + 0.05
+
+
 def test_large_boxes_get_no_word_on_the_grid():
     assert findings_for(splits_of(cloud(500, centre=4.8, spread=0.5)), model=RPN).limit is None
 

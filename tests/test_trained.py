@@ -313,4 +313,4 @@ def test_given_anchors_keep_darknets_masks():
     detector = load_detector("yolov4-tiny", anchors=list(range(10, 130, 10)))
     assert [row[0].tolist() for row in detector.current.rows] == [[30, 40], [70, 80]]
     detector = load_detector(str(put("m.cfg", MODEL_CFG)), anchors=list(range(10, 170, 10)))
-    assert load_detector(str(put("m.cfg", detector.patched(detector.current)))).current == detector.current
+    assert load_detector(str(put("m.cfg", detector.patched(detector.current, None)))).current == detector.current

@@ -97,7 +97,7 @@ def _too_small(wh: Array, count: int, k: int, img_size: Size | None) -> str:
     factor = 2 * MIN_SIDE / max(float(np.median(wh.max(axis=1))), 1e-9)
     which = f"only {count} of {len(wh)} boxes reach" if count else f"none of the {len(wh)} boxes reaches"
     return (
-        f"{which} 2 px at the input size, and k={k}: the median box needs {factor:.1f} times the "
+        f"{which} 2 px at the input size{f', and k={k}' if count else ''}: the median box needs {factor:.1f} times the "
         f"scale, so try img_size={32 * int(np.ceil(side * factor / 32))} in place of {side}, or cut "
         f"large images with tile={side}; sizes must be pixels, not shares of the image"
     )

@@ -8,7 +8,6 @@ import numpy as np
 
 from anchorfit.core.anchors import Anchors, Level, Shapes
 from anchorfit.core.errors import FileError
-from anchorfit.core.settings import USUAL_THR
 from anchorfit.core.text import printable
 from anchorfit.detectors.detector import Training
 from anchorfit.detectors.inert_config.entry import Entry
@@ -47,11 +46,8 @@ class Configured(SizesAndRatios):
         sizes = [np.round(row, self.decimals) for row in anchors.shapes.sizes]
         return super().rows_text(replace(anchors, shapes=Shapes.of(sizes, anchors.shapes.ratios)))
 
-    def model_copy(self, anchors: Anchors, training: Training) -> bytes:
+    def patched(self, anchors: Anchors, training: Training) -> bytes:
         return self.override(anchors, training).encode(errors="surrogateescape")
-
-    def patched(self, anchors: Anchors) -> bytes:
-        return self.model_copy(anchors, Training(self.img_size, self.resize, USUAL_THR))
 
     @property
     def heading(self) -> str:

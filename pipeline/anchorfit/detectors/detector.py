@@ -63,7 +63,7 @@ class CannotTailorError(Exception):
 class Detector(ABC):
     """A model, and the rules of its trainer. Fields are plain data, since DVC's stages pass it on in a file."""
 
-    suffixes: ClassVar[tuple[str, ...]]
+    suffixes: ClassVar[tuple[str, ...]] = ()
     """Of the family's model files."""
     presets: ClassVar[tuple[str, ...]]
     objective: ClassVar[str]
@@ -108,9 +108,9 @@ class Detector(ABC):
         """The stock model of this lower-case name, if it is of this family."""
 
     @classmethod
-    @abstractmethod
     def read(cls, path: str, source: bytes, strides: list[int] | None) -> "Detector":
-        """The model in a file. `strides` is the setting."""
+        """The model in a file, for a family that has `suffixes`. `strides` is the setting."""
+        raise NotImplementedError
 
     @classmethod
     def recognises(cls, source: bytes) -> bool:
@@ -151,16 +151,16 @@ class Detector(ABC):
     def augment(self, boxes: InputBoxes, rng: np.random.Generator) -> InputBoxes:
         """The boxes that one pass of the trainer's augmentation leaves. Images are numbered from 0."""
 
-    @abstractmethod
-    def patched(self, anchors: Anchors) -> bytes:
-        """The model file with other anchors, and every other byte as it was."""
+    def patched(self, anchors: Anchors, training: Training) -> bytes:
+        """The file `copy_name`, for a model that has a `source`: it trains that model with these anchors."""
+        raise NotImplementedError
 
-    @abstractmethod
     def instructions(self, model: str, data: Data, training: Training, out: str) -> Instructions:
         """How to train the model file at the path `model`; "" stands for the user's own file of a preset.
 
-        `out` is the folder that holds the `data_files`.
+        `out` is the folder that holds the `data_files`. A model that has a `usage` needs none.
         """
+        raise NotImplementedError
 
     @abstractmethod
     def notes(self, data: Data, anchors: Anchors) -> list[str]:
@@ -188,10 +188,6 @@ class Detector(ABC):
     def usage(self, anchors: Anchors, training: Training) -> Instructions | None:
         """The lines that put anchors into a model which has no file, where those are all that training takes."""
         return None
-
-    def model_copy(self, anchors: Anchors, training: Training) -> bytes:
-        """The file `copy_name`."""
-        return self.patched(anchors)
 
     def input_size(self, img_size: tuple[int, int], resize: str) -> tuple[int, int]:
         """The size that the trainer works at when it is asked for `img_size`."""

@@ -57,7 +57,7 @@ def current_exports(detector: Detector, training: Training) -> Files:
         whose += ", times their strides"
     files = _exports(CURRENT_EXPORTS, detector, detector.current, training, whose)
     if detector.overridden and detector.source:
-        files[f"{CURRENT_EXPORTS}/{detector.copy_name}"] = detector.model_copy(detector.current, training)
+        files[f"{CURRENT_EXPORTS}/{detector.copy_name}"] = detector.patched(detector.current, training)
     return files
 
 

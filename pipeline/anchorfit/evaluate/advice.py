@@ -41,12 +41,15 @@ class Advice:
 class Limit:
     """The grid, not the anchors, keeps recall down. The figures are the recall of anchors fitted for another grid."""
 
-    larger: float
+    growth: int
+    """How many times the input's side it takes to gain clearly."""
     img_size: str
-    """The setting for `larger`: an input of twice the side."""
-    finer: float | None
-    """With `strides`, which are half the model's. None when it can have no finer level."""
+    """The setting for that."""
+    larger: float
     strides: tuple[int, ...]
+    """Half the model's."""
+    finer: float | None
+    """With those strides. None when the model can have no finer level, or that would not be enough."""
 
 
 def advise(splits: Splits, thickness: Thickness, model: tuple[int, ...], side: int) -> Advice:

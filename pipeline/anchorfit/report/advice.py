@@ -100,13 +100,14 @@ def on_limits(findings: Findings, plan: Plan) -> list[str]:
         return []
     larger = f"img_size={limit.img_size}"
     if plan.detector.fixed_input:
-        larger = "tiles of half the size" if plan.settings.tile else "cutting each image into four (see tile=)"
+        larger = f"each {'tile' if plan.settings.tile else 'image'} cut into {limit.growth**2} (see tile=)"
     elif plan.training.resize == "none":
-        larger = "images of twice the side"
+        larger = f"images of {limit.growth} times the side"
     lines = [
         f"the grid is the limit: many boxes are small beside the cells of stride {plan.detector.strides[0]}, so even "
         f"the fitted anchors' recall is {findings.fitted.overall.slots.recall:.0%}",
-        f"with {larger}, fitted anchors would reach about {limit.larger:.0%}, for 4 times the arithmetic",
+        f"with {larger}, fitted anchors would reach about {limit.larger:.0%}, for {limit.growth**2} times the "
+        "arithmetic",
     ]
     if limit.finer is not None:
         lines.append(

@@ -17,6 +17,8 @@ from anchorfit.stages.cluster import cluster
 from anchorfit.stages.problem import Problem
 
 _TRIAL_BOXES = 20_000
+_GROWTHS = (2, 4, 8)
+"""Of the input's side. The larger ones are tried only where next to no box is matched."""
 _WORTH_SAYING = 0.05
 """A gain in recall. Two searches differ by up to a fifth of it."""
 
@@ -41,7 +43,7 @@ def fit_shapes(problem: Problem, centres: Array) -> FoundShapes:
 
 
 def _limit(splits: Splits, anchors: Anchors, plan: Plan) -> Limit | None:
-    """None unless many boxes are missed for being thin, and would be matched at twice their size."""
+    """None unless many boxes are missed for being thin, and would be matched in a larger input."""
     boxes, detector = splits.fitted, plan.detector
     if len(boxes) < ENOUGH_BOXES:
         return None
@@ -57,28 +59,36 @@ def _limit(splits: Splits, anchors: Anchors, plan: Plan) -> Limit | None:
     passed, thin = _passed(boxes, anchors, plan), boxes.wh.min(axis=1) < matcher.cells_needed * detector.strides[0]
     if np.mean(thin & ~passed) < _WORTH_SAYING:
         return None
-    doubled, halved = _doubled(boxes, detector.fixed_input), tuple(stride // 2 for stride in detector.strides)
-    if (larger := trial(doubled, plan)) < passed.mean() + _WORTH_SAYING:
+    for growth in _GROWTHS if passed.mean() < 2 * _WORTH_SAYING else _GROWTHS[:1]:
+        enlarged = _enlarged(boxes, growth, detector.fixed_input)
+        if (larger := trial(enlarged, plan)) >= passed.mean() + _WORTH_SAYING:
+            break
+    else:
         return None
-    limit = Limit(larger=larger, img_size=_twice(plan, max(doubled.canvas)), finer=None, strides=halved)
-    if detector.fixed_input or halved[0] < STRIDES[0]:
-        return limit
-    return replace(limit, finer=trial(boxes, replace(plan, detector=detector.on_strides(halved))))
+    halved = tuple(stride // 2 for stride in detector.strides)
+    can_be_finer = growth == 2 and not detector.fixed_input and halved[0] >= STRIDES[0]
+    return Limit(
+        growth=growth,
+        img_size=_img_size(plan, growth, max(enlarged.canvas)),
+        larger=larger,
+        strides=halved,
+        finer=trial(boxes, replace(plan, detector=detector.on_strides(halved))) if can_be_finer else None,
+    )
 
 
 def _passed(boxes: InputBoxes, anchors: Anchors, plan: Plan) -> Array:
     return np.logical_or.reduce(plan.reach.matcher.passes(boxes, anchors))
 
 
-def _twice(plan: Plan, longest: int) -> str:
-    """The `img_size` that doubles every image, of which the longest then has this side."""
-    width, height = plan.training.img_size
-    by_one_number = plan.detector.asked_size(2 * height, plan.training.resize)[0]
-    return str(2 * height) if longest <= by_one_number <= 2 * width else f"[{2 * width},{2 * height}]"
+def _img_size(plan: Plan, growth: int, longest: int) -> str:
+    """The setting that enlarges every image by `growth`, after which the longest has this side."""
+    width, height = (growth * side for side in plan.training.img_size)
+    by_one_number = plan.detector.asked_size(height, plan.training.resize)[0]
+    return str(height) if longest <= by_one_number <= width else f"[{width},{height}]"
 
 
-def _doubled(boxes: InputBoxes, as_tiles: bool) -> InputBoxes:
+def _enlarged(boxes: InputBoxes, growth: int, as_tiles: bool) -> InputBoxes:
+    wh, xy, (width, height) = growth * boxes.wh, growth * boxes.xy, boxes.canvas
     if as_tiles:
-        return replace(boxes, wh=np.minimum(2 * boxes.wh, boxes.canvas), xy=2 * boxes.xy % boxes.canvas)
-    width, height = boxes.canvas
-    return replace(boxes, wh=2 * boxes.wh, xy=2 * boxes.xy, frame=2 * boxes.frame, canvas=(2 * width, 2 * height))
+        return replace(boxes, wh=np.minimum(wh, boxes.canvas), xy=xy % boxes.canvas)
+    return replace(boxes, wh=wh, xy=xy, frame=growth * boxes.frame, canvas=(growth * width, growth * height))

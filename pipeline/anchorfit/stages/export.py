@@ -70,7 +70,7 @@ def _for_trainers(data: Data, findings: Findings, plan: Plan) -> Files:
     if not detector.takes(len(anchors)):
         return files
     if detector.source is not None:
-        files[detector.copy_name] = detector.model_copy(anchors, plan.training)
+        files[detector.copy_name] = detector.patched(anchors, plan.training)
     return files | fitted_exports(detector, anchors, plan.training)
 
 

@@ -124,7 +124,7 @@ class Darknet(Detector):
                 lines += [f"# in the head of stride {level.stride}:", f"mask = {','.join(map(str, level.mask))}"]
         return "".join(f"{line}\n" for line in lines)
 
-    def patched(self, anchors: Anchors) -> bytes:
+    def patched(self, anchors: Anchors, training: Training) -> bytes:
         assert self.source is not None
         source = cfg.patch(self.name, self.source, Anchors.of(anchors.wh / self.unit, anchors.levels))
         check_read_back(self.name, self.read(self.name, source, list(self.strides)).current, anchors)

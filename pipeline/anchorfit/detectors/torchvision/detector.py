@@ -5,7 +5,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from anchorfit.core.anchors import Anchors, Shapes
-from anchorfit.core.boxes import Data
 from anchorfit.core.errors import InputError
 from anchorfit.core.geometry import SHORT_SIDE, Array
 from anchorfit.detectors.detector import Detector, Instructions, Training
@@ -19,18 +18,10 @@ _SIZES, _RATIOS = (32, 64, 128, 256, 512), (0.5, 1, 2)
 class TorchvisionModel(SizesAndRatios):
     """A model that is built in the user's own code."""
 
-    suffixes = ()
     generator: str
     """The name of the class that makes its anchors."""
     attribute: str
     """Where the model keeps that."""
-
-    @classmethod
-    def read(cls, path: str, source: bytes, strides: list[int] | None) -> Detector:
-        raise NotImplementedError("no file has the suffix of this family")
-
-    def patched(self, anchors: Anchors) -> bytes:
-        raise NotImplementedError("there is no file to patch")
 
     def to_paste(self, anchors: Anchors) -> str:
         assert anchors.shapes is not None
@@ -39,9 +30,6 @@ class TorchvisionModel(SizesAndRatios):
             f"from torchvision.models.detection.anchor_utils import {self.generator}\n"
             f"model.{self.attribute} = {self.generator}(\n{arguments})\n"
         )
-
-    def instructions(self, model: str, data: Data, training: Training, out: str) -> Instructions:
-        return Instructions("", [])
 
     def usage(self, anchors: Anchors, training: Training) -> Instructions:
         (width, height), lines = training.img_size, self.to_paste(anchors).splitlines()

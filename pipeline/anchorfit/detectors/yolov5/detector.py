@@ -153,7 +153,7 @@ class Yolov5(Detector):
     def augment(self, boxes: InputBoxes, rng: np.random.Generator) -> InputBoxes:
         return augmented(boxes, self.scales, rng)
 
-    def patched(self, anchors: Anchors) -> bytes:
+    def patched(self, anchors: Anchors, training: Training) -> bytes:
         assert self.source is not None
         source = model_file.patch(self.name, self.source, anchors, self.row_strides)
         check_read_back(self.name, model_file.read(self.name, source, list(self.row_strides)).anchors, anchors)

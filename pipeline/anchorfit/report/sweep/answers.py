@@ -106,7 +106,7 @@ def _on_size(key: str, best: Job, along: list[Job]) -> str:
         return f"under {ENOUGH_BOXES} boxes cannot settle it, so the nearest to the model's own input is taken"
     rule = f"a third or more of the boxes are under {THIN_CELLS:g} cells thick on the finest level"
     if best.plan.on_grid:
-        rule = "the grid is so coarse that twice the side would raise recall by five points or more"
+        rule = "the grid is so coarse that a larger input would raise recall by five points or more"
     if best.found.too_thin:
         if (advice := best.found.advice) is None:
             return f"at every size {rule}; try a larger input"

@@ -45,7 +45,7 @@ class Outcome:
     thin: float | None
     """The share of boxes that are too thin for the finest level of the advised model. None for too few boxes."""
     held_back: float
-    """The recall that an input of twice the side would add to a head of sizes and ratios, when that is much."""
+    """The recall that a larger input would add to a head of sizes and ratios, when that is much."""
     pixels: float
     """What the detector looks at per image, on the mean. Its arithmetic grows in step."""
 
