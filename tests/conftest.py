@@ -7,7 +7,8 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from anchorfit.cli.main import main
-from support import ROOT, shell
+from processes import shell
+from support import ROOT
 
 settings.register_profile(
     "quick", max_examples=40, deadline=None, derandomize=True, database=None, suppress_health_check=list(HealthCheck)

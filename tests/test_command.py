@@ -7,20 +7,10 @@ import numpy as np
 import pytest
 
 import anchorfit
-from support import (
-    MODEL_CFG,
-    MODEL_YAML,
-    SHARED,
-    cloud,
-    images_of,
-    needs_shared,
-    put,
-    shell,
-    table,
-    write_coco,
-    write_yolo,
-    written,
-)
+from label_files import images_of, write_coco, write_yolo
+from model_texts import MODEL_CFG, MODEL_YAML
+from processes import shell
+from support import SHARED, cloud, needs_shared, put, table, written
 
 
 def test_the_sample(cli):

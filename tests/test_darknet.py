@@ -6,7 +6,9 @@ import numpy as np
 import pytest
 
 from anchorfit.detectors.table import load_detector
-from support import MODEL_CFG, SHARED, cloud, images_of, needs_shared, put, write_coco, written
+from label_files import images_of, write_coco
+from model_texts import MODEL_CFG
+from support import SHARED, cloud, needs_shared, put, written
 
 TINY_CFG = MODEL_CFG.replace("0,1,2", "1,2,3")
 

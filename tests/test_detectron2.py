@@ -9,7 +9,9 @@ import yaml
 from anchorfit.core.anchors import Shapes
 from anchorfit.core.errors import InputError
 from anchorfit.detectors.table import load_detector
-from support import cloud, images_of, put, repro, set_params, shell, write_coco
+from label_files import images_of, write_coco
+from processes import repro, set_params, shell
+from support import cloud, put
 
 BASE = """\
 MODEL:

@@ -12,7 +12,9 @@ import pytest
 
 import anchorfit
 from anchorfit.autoanchor import check_anchor_order, check_anchors, kmean_anchors
-from support import DEFAULTS, PAN_YAML, cloud, images_of, put, write_yolo, written
+from label_files import images_of, write_yolo
+from model_texts import PAN_YAML
+from support import DEFAULTS, cloud, put, written
 
 STRIDES = np.array([8.0, 16, 32]).reshape(3, 1, 1)
 THIN = cloud(600, centre=2, spread=0.4) * [9, 0.5]

@@ -6,20 +6,10 @@ import pytest
 
 from anchorfit.core.settings import STAGES as ORDER
 from anchorfit.dvc_project.repository import advice_on_listing
-from support import (
-    MODEL_YAML,
-    ROOT,
-    cloud,
-    contents,
-    images_of,
-    mlflow_runs,
-    put,
-    repro,
-    set_params,
-    shell,
-    write_yolo,
-    written,
-)
+from label_files import images_of, write_yolo
+from model_texts import MODEL_YAML
+from processes import mlflow_runs, repro, set_params, shell
+from support import ROOT, cloud, contents, put, written
 
 STAGES = list(ORDER)
 MINE = ("out/best.pt", "out/plots/mine.png", "work/model/w.pt", "work/sizes", "work/code/train.py")

@@ -8,7 +8,9 @@ import pytest
 import yaml
 
 from anchorfit.detectors.table import load_detector
-from support import MODEL_CFG, MODEL_YAML, PAN_YAML, cloud, images_of, put, write_coco, write_yolo, written
+from label_files import images_of, write_coco, write_yolo
+from model_texts import MODEL_CFG, MODEL_YAML, PAN_YAML
+from support import cloud, put, written
 
 
 def exported():

@@ -7,7 +7,7 @@ import sys
 
 import pytest
 
-from support import shell
+from processes import shell
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,9 @@ from pathlib import Path
 import pytest
 
 from anchorfit.core.outputs import written_files
-from support import MODEL_YAML, cloud, contents, images_of, put, write_csv
+from label_files import images_of, write_csv
+from model_texts import MODEL_YAML
+from support import cloud, contents, put
 
 
 def test_the_model_file_and_its_namesakes_are_never_overwritten(cli):

@@ -5,7 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from support import ROOT, put, shell, table, written
+from processes import shell
+from support import ROOT, put, table, written
 
 CLIMBER = '''
 from hydra.core.plugins import Plugins

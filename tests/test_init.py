@@ -7,7 +7,8 @@ from pathlib import Path
 import pytest
 
 from anchorfit.core.settings import STAGES
-from support import ROOT, contents, mlflow_runs, put, repro, set_params, shell, written
+from processes import mlflow_runs, repro, set_params, shell
+from support import ROOT, contents, put, written
 
 
 @pytest.mark.parametrize("params", ["mine: 1\n", "seed: 1\ntrain: {lr: 0.1}\n", "[broken"])

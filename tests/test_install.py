@@ -7,7 +7,10 @@ from pathlib import Path
 
 import pytest
 
-from support import MODEL_YAML, ROOT, cloud, images_of, put, shell, write_yolo, written
+from label_files import images_of, write_yolo
+from model_texts import MODEL_YAML
+from processes import shell
+from support import ROOT, cloud, put, written
 
 pytestmark = pytest.mark.install
 UV = (sys.executable, "-m", "uv", "--system-certs")

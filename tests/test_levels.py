@@ -12,7 +12,9 @@ from anchorfit.core.anchors import Anchors
 from anchorfit.detectors.detector import CannotTailorError, Training
 from anchorfit.detectors.table import load_detector
 from anchorfit.evaluate.levels import Thickness
-from support import MODEL_CFG, MODEL_YAML, PAN_YAML, cloud, findings_for, images_of, put, splits_of, write_coco
+from label_files import images_of, write_coco
+from model_texts import MODEL_CFG, MODEL_YAML, PAN_YAML
+from support import cloud, findings_for, put, splits_of
 
 P5 = (8, 16, 32)
 

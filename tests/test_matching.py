@@ -14,7 +14,8 @@ from anchorfit.core.input_boxes import in_input
 from anchorfit.evaluate.slots import slots_of
 from anchorfit.matching.best_iou import BestIouMatcher
 from anchorfit.matching.ratio import RatioMatcher
-from support import DEFAULTS, cloud, rows_of, splits_of, write_coco
+from label_files import write_coco
+from support import DEFAULTS, cloud, rows_of, splits_of
 
 STOCK = Anchors.in_rows(DEFAULTS, (8, 16, 32))
 seeds = st.integers(0, 10_000)

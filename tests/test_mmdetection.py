@@ -13,8 +13,9 @@ from anchorfit.core.errors import InputError
 from anchorfit.detectors.detector import Training
 from anchorfit.detectors.table import load_detector
 from frameworks import overridden
+from label_files import images_of, write_coco
 from mmdetection_configs import CHANGES, IMPORT_STYLE, MODEL, OLD_STYLE, write_base
-from support import cloud, findings_for, images_of, put, splits_of, write_coco
+from support import cloud, findings_for, put, splits_of
 
 GENERATOR, STEPS = "_base_.model.bbox_head.anchor_generator", "_base_.train_dataloader.dataset.pipeline"
 

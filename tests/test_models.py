@@ -9,18 +9,8 @@ import yaml
 from anchorfit import InputError
 from anchorfit.core.geometry import by_area
 from anchorfit.detectors.table import load_detector
-from support import (
-    DEFAULTS,
-    MODEL_CFG,
-    MODEL_YAML,
-    PAN_YAML,
-    REGION_CFG,
-    SHARED,
-    cloud,
-    needs_shared,
-    put,
-    written,
-)
+from model_texts import MODEL_CFG, MODEL_YAML, PAN_YAML, REGION_CFG
+from support import DEFAULTS, SHARED, cloud, needs_shared, put, written
 
 ROWS = re.compile(r"(?s)anchors:.*?(?=backbone)")
 

@@ -17,8 +17,10 @@ from anchorfit.core.input_boxes import in_input
 from anchorfit.detectors.table import load_detector
 from anchorfit.evaluate.slots import slots_of
 from anchorfit.matching.ratio import RatioMatcher
+from label_files import images_of, write_yolo
+from model_texts import MODEL_CFG, REGION_CFG
 from peer import build_targets, peer_anchors, yolov5, yolov5_file
-from support import MODEL_CFG, REGION_CFG, cloud, images_of, put, rows_of, splits_of, write_yolo, written
+from support import cloud, put, rows_of, splits_of, written
 
 pytestmark = pytest.mark.yolov5
 THIN = cloud(160, centre=2.2, spread=0.5).clip(max=60) * [9, 0.5]

@@ -7,7 +7,9 @@ import time
 import pytest
 
 from anchorfit.core.progress import progress, step
-from support import cloud, images_of, wait_for, write_yolo
+from label_files import images_of, write_yolo
+from processes import wait_for
+from support import cloud
 
 
 class Terminal(io.StringIO):

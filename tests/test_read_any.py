@@ -12,7 +12,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from anchorfit import InputError, read
-from support import SHARED, TWO_IMAGES, TWO_IMAGES_WH, needs_shared, picture, put, reasons, sizes
+from label_files import TWO_IMAGES, TWO_IMAGES_WH, picture
+from support import SHARED, needs_shared, put, reasons, sizes
 from text_datasets import ALL_WRITERS as WRITERS
 from text_datasets import WITH_FIXED_CLASSES
 

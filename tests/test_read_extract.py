@@ -8,7 +8,8 @@ import pytest
 from anchorfit.core.settings import Settings
 from anchorfit.readers.source import locate
 from anchorfit.stages.extract import extract
-from support import picture, put
+from label_files import picture
+from support import put
 
 BOX = "0 0.5 0.5 0.2 0.4\n"
 

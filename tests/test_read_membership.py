@@ -8,7 +8,8 @@ from pathlib import Path
 import pytest
 
 from anchorfit import InputError, read
-from support import TWO_IMAGES, picture, put, sizes, voc_file, voc_object, write_coco, write_csv, write_yolo
+from label_files import TWO_IMAGES, picture, voc_file, voc_object, write_coco, write_csv, write_yolo
+from support import put, sizes
 from text_datasets import ALL_WRITERS
 
 BOX = "0 0.5 0.5 0.2 0.4\n"

@@ -5,7 +5,8 @@ import json
 import pytest
 
 from anchorfit import InputError, read
-from support import TWO_IMAGES, picture, put, reasons, sizes, voc_file, voc_object, write_csv, write_voc
+from label_files import TWO_IMAGES, picture, voc_file, voc_object, write_csv, write_voc
+from support import put, reasons, sizes
 
 
 def test_voc_oddities():

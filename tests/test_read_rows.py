@@ -7,7 +7,8 @@ import numpy as np
 import pytest
 
 from anchorfit import InputError, read
-from support import picture, put, reasons, sizes, voc_file, voc_object, write_coco, write_voc
+from label_files import picture, voc_file, voc_object, write_coco, write_voc
+from support import put, reasons, sizes
 
 BOX = "0 0.5 0.5 0.2 0.4"
 

@@ -12,7 +12,9 @@ from anchorfit import InputError, read
 from anchorfit.readers.files import workers
 from anchorfit.readers.files.quick_reads import small_file
 from anchorfit.readers.source import locate
-from support import TWO_IMAGES, TWO_IMAGES_WH, put, shell, sizes, write_coco, write_yolo
+from label_files import TWO_IMAGES, TWO_IMAGES_WH, write_coco, write_yolo
+from processes import shell
+from support import put, sizes
 from text_datasets import ALL_WRITERS
 
 

@@ -5,7 +5,8 @@ import json
 import pytest
 
 from anchorfit import InputError, read
-from support import TWO_IMAGES, TWO_IMAGES_WH, picture, put, reasons, sizes, write_csv, write_voc, write_yolo
+from label_files import TWO_IMAGES, TWO_IMAGES_WH, picture, write_csv, write_voc, write_yolo
+from support import put, reasons, sizes
 from text_datasets import ALL_WRITERS, kitti_row, write_keras_lines, write_kitti, write_visdrone
 
 

@@ -7,7 +7,8 @@ from PIL import Image, ImageOps
 
 from anchorfit import InputError, read
 from anchorfit.readers.files.quick_reads import plain_image_size
-from support import picture, put, reasons, sizes
+from label_files import picture
+from support import put, reasons, sizes
 
 BOX = "0 0.5 0.5 0.2 0.4\n"
 

@@ -10,7 +10,9 @@ import yaml
 
 import anchorfit
 from anchorfit import autoanchor
-from support import MODEL_YAML, cloud, images_of, put, write_coco, written
+from label_files import images_of, write_coco
+from model_texts import MODEL_YAML
+from support import cloud, put, written
 
 SCORES = {"fitness", "bpr", "aat", "mean_iou"}
 FIGURES = SCORES | {f"val_{name}" for name in SCORES} | {"fitness_thr4", "bpr_thr4", "worst_class_bpr"}

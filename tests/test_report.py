@@ -14,19 +14,9 @@ import pytest
 from PIL import Image
 
 from anchorfit.detectors.table import load_detector
-from support import (
-    PAN_YAML,
-    REGION_CFG,
-    WRITERS,
-    cloud,
-    contents,
-    images_of,
-    put,
-    table,
-    write_coco,
-    write_yolo,
-    written,
-)
+from label_files import WRITERS, images_of, write_coco, write_yolo
+from model_texts import PAN_YAML, REGION_CFG
+from support import cloud, contents, put, table, written
 
 
 def page():

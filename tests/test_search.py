@@ -7,7 +7,8 @@ from hypothesis import strategies as st
 from scipy.cluster.vq import kmeans, vq
 
 from anchorfit import InputError, fit, score
-from support import DEFAULTS, ROOT, SHARED, cloud, needs_shared, shell
+from processes import shell
+from support import DEFAULTS, ROOT, SHARED, cloud, needs_shared
 
 seeds = st.integers(0, 10_000)
 

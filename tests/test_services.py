@@ -6,22 +6,10 @@ from pathlib import Path
 
 import pytest
 
-from support import (
-    PAN_YAML,
-    REGION_CFG,
-    background,
-    cloud,
-    free_port,
-    images_of,
-    mlflow_runs,
-    mlflow_server,
-    put,
-    shell,
-    wait_for,
-    write_coco,
-    write_yolo,
-    written,
-)
+from label_files import images_of, write_coco, write_yolo
+from model_texts import PAN_YAML, REGION_CFG
+from processes import background, free_port, mlflow_runs, mlflow_server, shell, wait_for
+from support import cloud, put, written
 
 SIDEWAYS = """[...document.querySelectorAll('html, pre, table')]
     .filter(part => part.scrollWidth > part.clientWidth).map(part => part.tagName)"""

@@ -15,7 +15,8 @@ from anchorfit.runner.plain import plain_settings
 from anchorfit.runner.template import conf_folder
 from anchorfit.stages.extract import READING_KEYS
 from generate import generated
-from support import ROOT, cloud, images_of, put, write_coco, written
+from label_files import images_of, write_coco
+from support import ROOT, cloud, put, written
 
 NAMES = ["yes", "no", "on", "010", "10", "1e3", "1000.0", "true", "1_0", "1.10", "null", "2024-05-01", "+1"]
 

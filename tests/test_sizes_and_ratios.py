@@ -10,7 +10,9 @@ import yaml
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from support import cloud, findings_for, images_of, mlflow_runs, repro, set_params, shell, splits_of, table, write_coco
+from label_files import images_of, write_coco
+from processes import mlflow_runs, repro, set_params, shell
+from support import cloud, findings_for, splits_of, table
 
 RETINANET, RPN = "torchvision-retinanet", "torchvision-fasterrcnn"
 MODELS = (RETINANET, RPN, "torchvision-ssd300", "torchvision-ssdlite320")

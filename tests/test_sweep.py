@@ -9,7 +9,10 @@ import numpy as np
 import pytest
 
 from anchorfit.report.tables import as_lines
-from support import PAN_YAML, cloud, contents, images_of, put, shell, table, write_coco, written
+from label_files import images_of, write_coco
+from model_texts import PAN_YAML
+from processes import shell
+from support import cloud, contents, put, table, written
 
 
 def swept(cli, *words, status=0):

@@ -13,7 +13,8 @@ import anchorfit
 from anchorfit.core.boxes import loaded_boxes
 from anchorfit.core.input_boxes import in_input
 from anchorfit.detectors.table import built_detector, load_detector
-from support import cloud, images_of, write_coco
+from label_files import images_of, write_coco
+from support import cloud
 
 pytestmark = pytest.mark.yolov5
 BUILDERS = {

@@ -7,7 +7,9 @@ from pathlib import Path
 
 import pytest
 
-from support import background, cloud, free_port, images_of, mlflow_runs, put, shell, wait_for, write_coco, written
+from label_files import images_of, write_coco
+from processes import background, free_port, mlflow_runs, shell, wait_for
+from support import cloud, put, written
 
 
 def jobs_of(runs):

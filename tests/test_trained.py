@@ -15,18 +15,9 @@ from anchorfit.detectors.table import load_detector
 from anchorfit.dvc_project.workspace import load, save
 from anchorfit.plan import load_plan
 from anchorfit.runner.config import project_settings
-from support import (
-    DEFAULTS,
-    MODEL_CFG,
-    PAN_YAML,
-    SHARED,
-    cloud,
-    images_of,
-    needs_shared,
-    put,
-    write_yolo,
-    written,
-)
+from label_files import images_of, write_yolo
+from model_texts import MODEL_CFG, PAN_YAML
+from support import DEFAULTS, SHARED, cloud, needs_shared, put, written
 from trained_models import LEARNED, STRIDES, Module, checkpoint, graph, model, options, records_of, zipped
 
 THIN = cloud(400, centre=2.6, spread=0.3) * [9, 0.8]

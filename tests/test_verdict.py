@@ -7,7 +7,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from support import DEFAULTS, MODEL_YAML, SHARED, cloud, findings_for, needs_shared, put, splits_of, written
+from model_texts import MODEL_YAML
+from support import DEFAULTS, SHARED, cloud, findings_for, needs_shared, put, splits_of, written
 
 seeds = st.integers(0, 10_000)
 

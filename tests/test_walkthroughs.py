@@ -10,8 +10,10 @@ import pytest
 import yaml
 
 from anchorfit.detectors.table import built_detector, load_detector
+from label_files import picture, write_coco
+from model_texts import MODEL_CFG
 from peer import yolov5_file
-from support import MODEL_CFG, ROOT, cloud, picture, put, write_coco, written
+from support import ROOT, cloud, put, written
 from trainers import BRIEFLY, printed_command, run_yolov5, save_checkpoint, write_pictures
 
 pytestmark = pytest.mark.yolov5

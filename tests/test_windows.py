@@ -14,7 +14,7 @@ from anchorfit.core.settings import Settings
 from anchorfit.core.text import command_line
 from anchorfit.readers import yolo_pairs
 from anchorfit.tracking.local_store import create_if_missing
-from support import shell
+from processes import shell
 
 
 @pytest.mark.parametrize(

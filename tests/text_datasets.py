@@ -1,6 +1,7 @@
 """Datasets in the formats that have a line of text for each box, from the same images as `support.WRITERS` take."""
 
-from support import WRITERS, picture, put
+from label_files import WRITERS, picture
+from support import put
 
 VISDRONE_CLASSES = {"cat": 4, "dog": 9, "猫": 1}
 

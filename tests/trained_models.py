@@ -10,7 +10,8 @@ from types import SimpleNamespace
 import numpy as np
 import yaml
 
-from support import DEFAULTS, PAN_YAML, put
+from model_texts import PAN_YAML
+from support import DEFAULTS, put
 
 LEARNED = (DEFAULTS * [1.25, 0.75]).reshape(3, 3, 2)
 """Exact in half precision."""

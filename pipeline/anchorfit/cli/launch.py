@@ -54,7 +54,7 @@ class _Task:
         self.launch(context, self._grid.jobs(overrides), first=0)
 
     def launch(self, context: HydraContext, jobs: Jobs, first: int) -> list[JobReturn]:
-        """A sweeper that optimises is told each job's fitness, which is 0 for one that failed."""
+        """A sweeper that optimises is told each job's fitness, or its recall on the grid; 0 for one that failed."""
         points = [self._grid.point(number, lines, context.config_loader) for number, lines in enumerate(jobs, first)]
         with logging_failure(points[0].settings, self._tracker):
             self.sweep = self.sweep or Sweep(points, self._grid.swept, self._tracker, self._draw_all)
@@ -64,5 +64,7 @@ class _Task:
             for index, result in enumerate(progress(results, len(work), "jobs")):
                 self.sweep.keep(work[index], result)
                 returns.append(JobReturn(overrides=jobs[index], status=JobStatus.COMPLETED))
-                returns[-1].return_value = result.run.metrics.get("fitness", 0.0)
+                returns[-1].return_value = result.run.metrics.get(
+                    "recall" if work[index].plan.on_grid else "fitness", 0.0
+                )
         return returns
