@@ -114,7 +114,7 @@ def test_the_printed_lines_and_the_arguments_give_the_model_the_fitted_anchors(c
     ("name", "options"),
     [
         ("retinanet_resnet50_fpn_v2", {"min_size": (256, 320), "max_size": 400, "fg_iou_thresh": 0.6}),
-        ("fasterrcnn_mobilenet_v3_large_320_fpn", {}),
+        ("fasterrcnn_mobilenet_v3_large_320_fpn", {"min_size": 960, "max_size": 960}),
         ("fasterrcnn", {"fixed_size": (320, 256)}),
         ("ssdlite320", {}),
     ],
