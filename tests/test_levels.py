@@ -66,6 +66,7 @@ def test_several_tiny_classes_get_no_new_level_from_few_images(cli):
     splits = splits_of(sized(6), np.arange(2000) % 3)
     assert (strides_for(splits), strides_for(splits, (4, 8, 16))) == (P5, (4, 8, 16))
     assert findings_for(splits).fitted.strides_in_use == P5
+    assert findings_for(splits).fitted.anchors == findings_for(splits, evolve="classic").fitted.anchors
     write_coco("d", images_of(sized(6), "ant") + images_of(sized(6), "bee"))
     assert "from under 1,000 images; many boxes are too thin for stride 8; img_size=" in cli("check", "d")[1]
 

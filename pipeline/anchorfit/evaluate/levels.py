@@ -47,6 +47,8 @@ class Needs:
     """The coarsest stride that the bulk of the boxes, a class or the close-ups depend on."""
     dependent: str
     """What needs `coarsest`, when the bulk of the boxes does not."""
+    for_classes: bool = False
+    """The coarse levels have work only because thin boxes are of several classes."""
     too_few_images: bool = False
     """The boxes would have a finer level, if there were the images to teach it their classes."""
 
@@ -104,9 +106,9 @@ class Thickness:
         finest = _last(very_thin < THIN_SHARE)
         untaught = finest < SMALL_OBJECTS and self._too_few_images(folds)
         finest = SMALL_OBJECTS if untaught else finest
-        if not dependent or finest >= SMALL_OBJECTS:
+        if for_classes := not dependent or finest >= SMALL_OBJECTS:
             needed, last_busy = max(needed, _FOR_CLASSES), max(last_busy, _FULL_NECK)
-        return Needs(finest, (first_busy, last_busy), needed, dependent, untaught)
+        return Needs(finest, (first_busy, last_busy), needed, dependent, for_classes, untaught)
 
     def _too_few_images(self, folds: Array | slice) -> bool:
         """Whether a new level would have to tell several classes apart, and has too little to learn that from."""

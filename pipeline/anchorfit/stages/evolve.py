@@ -21,7 +21,7 @@ def for_the_model(problem: Problem, centres: Array) -> Proposal:
     task, current = problem.plan.task, problem.plan.detector.current
     guarded = task.objective == "levels" or (task.objective == "iou" and current is not None)
     floor = problem.floor if task.objective == "levels" else None
-    found = search_layouts(problem.search, problem.layouts(), problem.guard if guarded else None, floor, centres)
+    found = search_layouts(problem.model_search, problem.layouts(), problem.guard if guarded else None, floor, centres)
     anchors, off, notes = found.anchors, found.layout.off, _notes(found, problem)
     if not found.safe and current and len(current) == task.k:
         anchors, off = current, ()
@@ -57,6 +57,8 @@ def _notes(found: Found, problem: Problem) -> list[str]:
         stride for stride in found.anchors.strides if layout.fitted and stride not in layout.fitted + layout.off
     ]:
         notes.append(f"few boxes are of a size for {strides_text(kept)}, so the anchors there were not fitted to them")
+    if problem.loosely and problem.plan.task.evolve != "classic":
+        notes.append("thin boxes of several classes have trained worse on a closer fit, so the evolution was classic")
     if found.pins:
         notes.append(f"the search set {counted(found.pins, 'anchor')} aside for rare boxes that it would have given up")
     if distinct := problem.search.distinct:

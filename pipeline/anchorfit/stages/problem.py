@@ -85,6 +85,15 @@ class Problem:
         return [for_a_new_head(layout) for layout in layouts if layout.count <= MAX_K]
 
     @property
+    def loosely(self) -> bool:
+        """Whether to fit as YOLOv5 does. A closer fit gave the coarse levels smaller anchors, and trained worse."""
+        return self.plan.task.objective == "levels" and self.thickness.needs().for_classes
+
+    @property
+    def model_search(self) -> Search:
+        return self.search.for_task(replace(self.plan.task, evolve="classic")) if self.loosely else self.search
+
+    @property
     def tailored_search(self) -> Search:
         return self.search.for_task(replace(self.plan.task, objective="levels"))
 
