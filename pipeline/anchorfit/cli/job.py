@@ -25,6 +25,8 @@ from anchorfit.tracking.run import Run
 
 _LEAVE_CURRENT = set(SEARCH_KEYS) - {"backend"}
 _MOST_ASSESSED = 32
+_assessed: dict[str, Assessment | None] = {}
+"""The current anchors' figures, by all that they depend on, for the later jobs in this process."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -37,8 +39,8 @@ class Work:
     """In the sweep's folder."""
     place: Place
     draw: bool
-    assessed: dict[str, Assessment | None]
-    """The current anchors' figures, by the settings that they depend on. Jobs in one process share them."""
+    sweep: str
+    """The same for the jobs of one sweep, and for no others."""
 
 
 @dataclass(frozen=True)
@@ -57,11 +59,11 @@ def compute(work: Work) -> Result:
             raise data
         run.datasets = [record.dataset(data, plan.settings, work.place.home)]
         splits = filter_boxes(data, plan)
-        key = repr([getattr(plan.settings, key) for key in KEYS if key not in _LEAVE_CURRENT])
-        findings = examine(splits, plan, work.assessed.get(key))
-        if len(work.assessed) >= _MOST_ASSESSED:
-            work.assessed.clear()
-        work.assessed[key] = findings.current
+        key = work.sweep + repr([getattr(plan.settings, key) for key in KEYS if key not in _LEAVE_CURRENT])
+        findings = examine(splits, plan, _assessed.get(key))
+        if len(_assessed) >= _MOST_ASSESSED:
+            _assessed.clear()
+        _assessed[key] = findings.current
         report = drawn_report if work.draw else plain_report
         files = export(data, findings, plan) | report(data, findings, plan, work.place)
         outcome = outcome_of(data, splits, findings, plan)

@@ -1,6 +1,7 @@
 """`anchorfit fit -m`, in the process that the user started: it prepares the jobs, and keeps their results."""
 
 import sys
+import uuid
 from dataclasses import replace
 
 from anchorfit.cli.grid import Point
@@ -9,7 +10,6 @@ from anchorfit.core.boxes import Data
 from anchorfit.core.errors import InputError
 from anchorfit.core.progress import step
 from anchorfit.core.text import printable
-from anchorfit.evaluate.assess import Assessment
 from anchorfit.evaluate.metrics import backend_named
 from anchorfit.plan import Plan, load_plan
 from anchorfit.report.advice import next_steps
@@ -38,7 +38,7 @@ class Sweep:
         self._destination = Destination([point.settings for point in points], tracker)
         self._destination.check([_PAGE, _TABLE])
         self._datasets: dict[str, Data | InputError] = {}
-        self._assessed: dict[str, Assessment | None] = {}
+        self._token = uuid.uuid4().hex
         self._inputs: list[Dataset] = []
         self._data_lines: list[str] = []
         self._parent: Run | None = None
@@ -70,7 +70,7 @@ class Sweep:
             folder=folder,
             place=self._destination.place(folder),
             draw=self._draw_all,
-            assessed=self._assessed,
+            sweep=self._token,
         )
 
     def _read(self, plan: Plan) -> Data | InputError:
