@@ -93,7 +93,7 @@ def test_the_recall_that_is_promised_for_a_finer_grid_is_reached(cli):
 
 
 def test_boxes_that_twice_the_input_would_not_help_get_a_larger_one():
-    found = findings_for(splits_of(cloud(300, centre=0.75, spread=0.05).clip(max=2.2)), model=RPN)
+    found = findings_for(splits_of([[2.2, 0.8]] * 300), model=RETINANET)
     assert found.limit.growth > 2
     assert found.limit.larger > found.fitted.overall.slots.recall + 0.05
 
