@@ -1,5 +1,6 @@
 """`check` with a YOLOv5x checkpoint, beside `check` with its YAML. Needs `make .venv-yolov5` and an idle machine."""
 
+import sys
 import tempfile
 from copy import deepcopy
 from pathlib import Path
@@ -14,15 +15,15 @@ RUNS = 7
 def main() -> None:
     import torch
 
-    config = yolov5_file("models/yolov5x.yaml")
+    command, config = Path(sys.executable).with_name("anchorfit"), yolov5_file("models/yolov5x.yaml")
     model = yolov5("models.yolo").Model(str(config)).half()
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         files = [config, folder / "stripped.pt", folder / "with-ema.pt"]
         torch.save({"model": model}, files[1])
         torch.save({"model": model, "ema": deepcopy(model)}, files[2])
-        process(["anchorfit", "check"], folder)  # compiles
-        rounds = [[process(["anchorfit", "check", f"model={file}"], folder) for file in files] for _ in range(RUNS)]
+        process([command, "check"], folder)  # compiles
+        rounds = [[process([command, "check", f"model={file}"], folder) for file in files] for _ in range(RUNS)]
         seconds = [median(taken for taken, _, _ in runs) for runs in zip(*rounds, strict=True)]
         peaks = [max(peak for _, peak, _ in runs) for runs in zip(*rounds, strict=True)]
         rows = [
