@@ -28,6 +28,11 @@ class InputBoxes:
     def __len__(self) -> int:
         return len(self.wh)
 
+    @property
+    def input_wh(self) -> Array:
+        """(N, 2): the size of each box's input, before a trainer pads it."""
+        return self.frame if self.own_canvas else np.broadcast_to(self.canvas, self.xy.shape)
+
     def take(self, rows: Array | slice) -> "InputBoxes":
         columns = (self.wh, self.xy, self.frame, self.image, self.cls)
         wh, xy, frame, image, cls = (c[rows] if isinstance(rows, slice) else c.take(rows, axis=0) for c in columns)

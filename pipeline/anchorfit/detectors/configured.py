@@ -13,7 +13,6 @@ from anchorfit.detectors.detector import Training
 from anchorfit.detectors.inert_config.entry import Entry
 from anchorfit.detectors.sizes_and_ratios import SizesAndRatios
 
-STOCK_SIZE = (1333, 800)
 LEAST = 1e-3
 """Of a size, a ratio or a scale in a config."""
 

@@ -19,6 +19,7 @@ from anchorfit.detectors.detector import Detector
 from anchorfit.matching.grid_iou import GridIouMatcher
 from anchorfit.matching.reach import WITHIN_REACH, Reach
 
+STOCK_SIZE = (1333, 800)
 _MOST_PER_CELL, _MOST_LEVELS = 64, 8
 _MOST_RATIO = 32
 _STEP, _MOST_STEP = 2 ** (1 / 3), 3
@@ -128,7 +129,7 @@ class SizesAndRatios(Detector):
         """Half of the images are mirrored, and each is drawn at a size between `shrink` and the whole."""
         images = int(boxes.image.max()) + 1
         mirrored, scale = (rng.random(images) < 0.5)[boxes.image], rng.uniform(*self.scales, (images, 1))[boxes.image]
-        width = boxes.frame[:, 0] if boxes.own_canvas else boxes.canvas[0]
+        width = boxes.input_wh[:, 0]
         xy = np.stack([np.where(mirrored, width - boxes.xy[:, 0], boxes.xy[:, 0]), boxes.xy[:, 1]], axis=1)
         return replace(boxes, wh=boxes.wh * scale, xy=xy * scale, frame=boxes.frame * scale)
 
@@ -162,6 +163,16 @@ class SizesAndRatios(Detector):
 
     def notes(self, data: Data, anchors: Anchors) -> list[str]:
         return []
+
+
+def stock_pyramid(preset: str) -> tuple[Shapes, tuple[int, ...], float]:
+    """The shapes, strides and foreground IoU of the published RetinaNet, or else of the RPN."""
+    if preset.endswith("retinanet"):
+        foreground, strides, steps = 0.5, (8, 16, 32, 64, 128), 3
+    else:
+        foreground, strides, steps = 0.7, (4, 8, 16, 32, 64), 1
+    sizes = [[size * 2 ** (step / 3) for step in range(steps)] for size in (32, 64, 128, 256, 512)]
+    return Shapes.of(sizes, [(0.5, 1, 2)] * len(strides)), strides, foreground
 
 
 def list_text(values: Any) -> str:

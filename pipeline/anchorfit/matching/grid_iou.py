@@ -61,7 +61,7 @@ class GridIouMatcher:
         _measure(xy, padded, _grids(levels), SPACINGS.index(self.spacing), away)
         places = np.empty((0, 2, len(boxes)))
         if self.border < NO_BORDER:
-            places = np.stack([xy, np.ascontiguousarray(_sides(boxes).round().T)], axis=1)
+            places = np.stack([xy, np.ascontiguousarray(boxes.input_wh.round().T)], axis=1)
         return Placed(np.ascontiguousarray(boxes.wh.T, np.float32), away, Edges(places, _grids(levels), self.border))
 
     def passes(self, boxes: InputBoxes, anchors: Anchors) -> Array:
@@ -81,7 +81,7 @@ class GridIouMatcher:
             raise InputError(f"an input of this size has over {_MOST_SLOTS:,} anchors: lower img_size, or set tile")
         rows, won = grid_claims.claims(
             corners=np.hstack([boxes.xy - boxes.wh / 2, boxes.xy + boxes.wh / 2]).astype(np.float32),
-            images=(boxes.image.astype(np.int64), padded, np.ascontiguousarray(_sides(boxes).round(), float)),
+            images=(boxes.image.astype(np.int64), padded, np.ascontiguousarray(boxes.input_wh.round(), float)),
             head=grid_claims.Head(
                 halves=(anchors.wh[anchors.placed] / 2).astype(np.float32),
                 ends=np.cumsum([0, *counts]),
@@ -108,12 +108,7 @@ class GridIouMatcher:
 
     def _padded(self, boxes: InputBoxes) -> Array:
         """(N, 2): the size of each box's input."""
-        return np.ascontiguousarray(np.ceil(_sides(boxes) / self.pad_to - 1e-9) * self.pad_to)
-
-
-def _sides(boxes: InputBoxes) -> Array:
-    """(N, 2): the size of each box's input before it is padded."""
-    return boxes.frame if boxes.own_canvas else np.broadcast_to(boxes.canvas, boxes.xy.shape)
+        return np.ascontiguousarray(np.ceil(boxes.input_wh / self.pad_to - 1e-9) * self.pad_to)
 
 
 def level_numbers(levels: tuple[Level, ...]) -> Array:

@@ -59,8 +59,7 @@ class ShapeSearch:
         rough, fine = (self._place([self._sample(count)]) for count in (_ROUGH, _FINE))
         population = self._first_population(centres)
         self._curve = [(0, self._objective(population[0], fine))]
-        if self._task.gen:
-            population = self._evolve(population, rough, fine, _ROUGH_GENERATIONS)
+        population = self._evolve(population, rough, fine, _ROUGH_GENERATIONS)
         for round_ in range(_MOST_ROUNDS):
             if self._task.evolve == "memetic" or round_:
                 population = self._evolve(self._around(population, round_), fine, fine, _FINE_GENERATIONS)

@@ -20,12 +20,11 @@ from anchorfit.detectors.detectron2.head import Head, read_head
 from anchorfit.detectors.detectron2.input_size import InputSize
 from anchorfit.detectors.inert_config.entry import Entry
 from anchorfit.detectors.inert_config.limits import Budget, Place
-from anchorfit.detectors.sizes_and_ratios import list_text
+from anchorfit.detectors.sizes_and_ratios import list_text, stock_pyramid
 from anchorfit.matching.grid_iou import GridIouMatcher
 
 _KEY = re.compile(rb"""^(\xef\xbb\xbf)?[{ ]*["']?(_BASE_|MODEL)["']?\s*:""", re.MULTILINE)
 _LAZY_CONFIG = re.compile(rb"^(from|import) detectron2\b|^from \.|_target_: detectron2\.", re.MULTILINE)
-_SIZES, _RATIOS = (32, 64, 128, 256, 512), (0.5, 1, 2)
 _SHORT_SIDES = (640, 672, 704, 736, 768, 800)
 
 
@@ -41,12 +40,8 @@ class Detectron2(Configured):
     def preset(cls, name: str) -> Detector | None:
         if name not in cls.presets:
             return None
-        if name.endswith("retinanet"):
-            foreground, strides, steps = 0.5, (8, 16, 32, 64, 128), 3
-        else:
-            foreground, strides, steps = 0.7, (4, 8, 16, 32, 64), 1
-        sizes = [[size * 2 ** (step / 3) for step in range(steps)] for size in _SIZES]
-        head = Head(Shapes.of(sizes, [_RATIOS] * len(strides)), strides, 0, GridIouMatcher(foreground=foreground))
+        shapes, strides, foreground = stock_pyramid(name)
+        head = Head(shapes, strides, 0, GridIouMatcher(foreground=foreground))
         return cls._of(head, InputSize(_SHORT_SIDES), name)
 
     @classmethod

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 
 from anchorfit.core.geometry import MAX_SIDE
-from anchorfit.detectors.configured import STOCK_SIZE
 from anchorfit.detectors.inert_config.entry import Entry
+from anchorfit.detectors.sizes_and_ratios import STOCK_SIZE
 
 _LONG, _SHORT = STOCK_SIZE
 

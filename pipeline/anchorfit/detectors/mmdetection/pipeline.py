@@ -6,8 +6,9 @@ from dataclasses import dataclass, field
 from anchorfit.core.errors import FileError
 from anchorfit.core.geometry import MAX_SIDE
 from anchorfit.core.text import listed
-from anchorfit.detectors.configured import LEAST, STOCK_SIZE, not_simulated
+from anchorfit.detectors.configured import LEAST, not_simulated
 from anchorfit.detectors.inert_config.entry import Entry, KeyPath
+from anchorfit.detectors.sizes_and_ratios import STOCK_SIZE
 
 Sides = tuple[int, int]
 

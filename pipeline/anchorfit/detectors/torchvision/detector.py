@@ -8,10 +8,8 @@ from anchorfit.core.anchors import Anchors, Shapes
 from anchorfit.core.errors import InputError
 from anchorfit.core.geometry import SHORT_SIDE, Array
 from anchorfit.detectors.detector import Detector, Instructions, Training
-from anchorfit.detectors.sizes_and_ratios import SizesAndRatios, list_text
+from anchorfit.detectors.sizes_and_ratios import STOCK_SIZE, SizesAndRatios, list_text, stock_pyramid
 from anchorfit.matching.grid_iou import GridIouMatcher
-
-_SIZES, _RATIOS = (32, 64, 128, 256, 512), (0.5, 1, 2)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -52,7 +50,7 @@ class Torchvision(TorchvisionModel):
     presets = ("torchvision-retinanet", "torchvision-fasterrcnn", "torchvision-maskrcnn")
     whole_half_sides = True
 
-    img_size: tuple[int, int] = (1333, 800)
+    img_size: tuple[int, int] = STOCK_SIZE
     resize: str = "short_side_floor"
     decimals: int = 0
     generator: str = "AnchorGenerator"
@@ -65,14 +63,11 @@ class Torchvision(TorchvisionModel):
 
     @classmethod
     def stock(cls, name: str) -> "Torchvision":
-        if name.endswith("retinanet"):
-            foreground, attribute, strides, steps = 0.5, "anchor_generator", (8, 16, 32, 64, 128), 3
-        else:
-            foreground, attribute, strides, steps = 0.7, "rpn.anchor_generator", (4, 8, 16, 32, 64), 1
-        sizes = [[int(size * 2 ** (step / 3)) for step in range(steps)] for size in _SIZES]
+        shapes, strides, foreground = stock_pyramid(name)
+        attribute = "anchor_generator" if name.endswith("retinanet") else "rpn.anchor_generator"
         rule = GridIouMatcher(foreground=foreground, spacing="whole")
         bare = cls(name=name, levels=(), count=0, current=None, rule=rule, attribute=attribute)
-        return bare.with_shapes(Shapes.of(sizes, [_RATIOS] * len(strides)), strides)
+        return bare.with_shapes(Shapes.of(np.floor(shapes.sizes), shapes.ratios), strides)
 
     def generated(self, shapes: Shapes) -> list[Array]:
         rows = []
