@@ -15,17 +15,18 @@ from anchorfit.core.input_boxes import Splits
 from anchorfit.core.settings import Settings
 from anchorfit.evaluate.advice import Advice
 from anchorfit.plan import Plan, load_plan
-from anchorfit.stages.examine import examine
+from anchorfit.stages.baseline import Baseline
+from anchorfit.stages.examine import examine_from
 from anchorfit.stages.filter import filter_boxes
-from anchorfit.stages.problem import Problem
 from measure import markdown, placed_sizes, timed
 
 _SIZES, _SUBSETS = (320, 416, 512, 640, 960, 1280), 10
 
 
-def _advice(problem: Problem) -> Advice:
-    assert problem.advice is not None
-    return problem.advice
+def _advice(splits: Splits, plan: Plan) -> Advice:
+    advice = Baseline(splits, plan).advice
+    assert advice is not None
+    return advice
 
 
 def _alike(splits: Splits, plan: Plan, strides: tuple[int, ...]) -> int:
@@ -33,13 +34,16 @@ def _alike(splits: Splits, plan: Plan, strides: tuple[int, ...]) -> int:
     rng, boxes = np.random.default_rng(1), splits.fitted
     kept = (rng.permutation(boxes.image.max() + 1) % 3 > 0 for _ in range(_SUBSETS))
     parts = (replace(splits, fitted=boxes.take(np.flatnonzero(each[boxes.image]))) for each in kept)
-    return sum(_advice(Problem(part, plan)).strides == strides for part in parts)
+    return sum(_advice(part, plan).strides == strides for part in parts)
 
 
 def _seconds_added(splits: Splits, plan: Plan) -> float:
-    whole = min(timed(partial(examine, splits, plan))[0] for _ in range(2))
-    with patch.object(Problem, "advice", None):
-        return whole - min(timed(partial(examine, splits, plan))[0] for _ in range(2))
+    def seconds() -> float:
+        return min(timed(partial(examine_from, Baseline(splits, plan), plan))[0] for _ in range(2))
+
+    whole = seconds()
+    with patch.object(Baseline, "advice", None):
+        return whole - seconds()
 
 
 def main() -> None:
@@ -51,7 +55,7 @@ def main() -> None:
         for size in _SIZES:
             plan = load_plan(Settings(img_size=size))
             splits = filter_boxes(data, plan)
-            advice = _advice(Problem(splits, plan))
+            advice = _advice(splits, plan)
             borderline = ", borderline" if advice.rival else ""
             cells.append(
                 f"{advice.strides[0]} to {advice.strides[-1]}: {_alike(splits, plan, advice.strides)}{borderline}"

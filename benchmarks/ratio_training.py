@@ -16,7 +16,8 @@ from anchorfit.core.anchors import Anchors
 from anchorfit.core.files import write_atomically
 from anchorfit.core.settings import Settings
 from anchorfit.plan import load_plan
-from anchorfit.stages.examine import examine
+from anchorfit.stages.baseline import Baseline
+from anchorfit.stages.examine import examine_from
 from anchorfit.stages.extract import read_data
 from anchorfit.stages.filter import filter_boxes
 from measure import markdown
@@ -37,7 +38,7 @@ def _anchors(folder: Path, side: int, model: str, arm: str) -> tuple[Anchors, fl
     settings = Settings(data=str(folder), model=f"torchvision-{model}", img_size=[side, side], objective=objective)
     plan = load_plan(settings)
     splits = filter_boxes(read_data(settings), plan)
-    findings = examine(splits, plan)
+    findings = examine_from(Baseline(splits, plan), plan)
     anchors = findings.sets["current" if arm == "stock" else "fitted"].anchors
     if arm == "peer":
         anchors = best_peer(splits.fitted, plan.detector)[1]

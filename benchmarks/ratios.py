@@ -17,6 +17,7 @@ from anchorfit.core.input_boxes import InputBoxes, Splits
 from anchorfit.core.settings import Settings
 from anchorfit.evaluate.slots import slots_of
 from anchorfit.plan import Plan, load_plan
+from anchorfit.stages.baseline import Baseline
 from anchorfit.stages.cluster import cluster
 from anchorfit.stages.evolve_shapes import fit_shapes
 from anchorfit.stages.filter import filter_boxes
@@ -34,8 +35,8 @@ def _loaded(path: Path, model: str) -> tuple[Splits, Plan]:
 
 
 def _fit(splits: Splits, plan: Plan) -> Anchors:
-    problem = Problem(splits, plan)
-    return fit_shapes(problem, cluster(problem)).anchors or problem.reference
+    problem = Problem(Baseline(splits, plan), plan)
+    return fit_shapes(problem, cluster(problem)).anchors
 
 
 def _seconds(call: Callable[[], object]) -> float:

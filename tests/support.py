@@ -14,7 +14,8 @@ from anchorfit.core.input_boxes import InputBoxes, Splits
 from anchorfit.core.settings import Settings
 from anchorfit.detectors.table import load_detector
 from anchorfit.plan import make_plan
-from anchorfit.stages.examine import examine
+from anchorfit.stages.baseline import Baseline
+from anchorfit.stages.examine import examine_from
 
 ROOT = Path(__file__).parents[1]
 SHARED = ROOT.parent / "shared" / "data"
@@ -84,4 +85,5 @@ def findings_for(splits, current=None, **settings):
     if current is not None:
         anchors = current if isinstance(current, Anchors) else Anchors.of(current, detector.levels)
         detector = replace(detector, current=anchors, levels=anchors.levels, count=len(anchors))
-    return examine(splits, make_plan(Settings(**settings), detector))
+    plan = make_plan(Settings(**settings), detector)
+    return examine_from(Baseline(splits, plan), plan)

@@ -13,6 +13,7 @@ from anchorfit.detectors.table import load_detector
 from anchorfit.plan import make_plan
 from anchorfit.search.ceiling import fitness_ceiling
 from anchorfit.search.task import Fit
+from anchorfit.stages.baseline import Baseline
 from anchorfit.stages.cluster import cluster as cluster_sizes
 from anchorfit.stages.evolve import for_the_model
 from anchorfit.stages.problem import Problem
@@ -64,7 +65,8 @@ def fit(
     search = Settings(k=k, thr=thr, gen=gen, seed=seed, objective=objective, cluster=cluster, evolve=evolve)
     settings = replace(search, min_bpr=min_bpr, img_size=size, resize="none")
     detector = replace(load_detector(Settings.model, list(strides)), current=None)
-    problem = Problem(Splits.of_sizes(fittable(valid_sizes(wh), k, size), size), make_plan(settings, detector))
+    splits, plan = Splits.of_sizes(fittable(valid_sizes(wh), k, size), size), make_plan(settings, detector)
+    problem = Problem(Baseline(splits, plan), plan)
     centres = cluster_sizes(problem)
     found = for_the_model(problem, centres)
     exact = problem.search.distinct and len(centres) == k  # the boxes' own sizes, which no file needs rounded

@@ -104,9 +104,8 @@ def _are_real(anchors: Anchors) -> bool:
 def _examine(dataset: Any, plan: "Plan") -> "Findings":
     """As `anchorfit check` does it."""
     from anchorfit.stages.examine import examine
-    from anchorfit.stages.filter import filter_boxes
 
-    return examine(filter_boxes(_data(dataset, plan.settings), plan), plan)
+    return examine(_data(dataset, plan.settings), plan)
 
 
 def _keep_yaml_true(model: Any, head: Any) -> None:

@@ -15,7 +15,6 @@ from anchorfit.plan import make_plan
 from anchorfit.report.advice import on_limits
 from anchorfit.stages.examine import examine
 from anchorfit.stages.extract import READING_KEYS, read_data
-from anchorfit.stages.filter import filter_boxes
 
 _SEARCH_KEYS = ("tile", "objective", "gen", "seed", "cluster", "evolve", "min_bpr", "min_gain")
 
@@ -49,7 +48,7 @@ def check_torchvision(model: Any, data: Any, **settings: Any) -> dict[str, float
     detector, write = built_detector(model)
     plan = make_plan(given, detector)
     read = read_data(replace(given, data=os.fspath(data))) if is_path else _loaded(data)
-    findings = examine(filter_boxes(read, plan), plan)
+    findings = examine(read, plan)
     lines = [f"{findings.verdict.word}: {findings.verdict.reason}", *on_limits(findings, plan)]
     if findings.verdict.word == "replace":
         write(findings.fitted.anchors)

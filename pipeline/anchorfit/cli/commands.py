@@ -5,11 +5,8 @@ import re
 from argparse import ArgumentParser, Namespace
 from typing import NoReturn
 
-from anchorfit.core.boxes import Data
 from anchorfit.core.errors import InputError
-from anchorfit.core.progress import step
 from anchorfit.core.settings import Settings
-from anchorfit.evaluate.findings import Findings
 from anchorfit.evaluate.metrics import backend_named
 from anchorfit.plan import Plan, load_plan
 from anchorfit.report.summary import check_summary
@@ -20,7 +17,6 @@ from anchorfit.runner.results import finish
 from anchorfit.runner.template import conf_folder
 from anchorfit.stages.examine import examine
 from anchorfit.stages.extract import read_data
-from anchorfit.stages.filter import filter_boxes
 from anchorfit.tracking import record
 from anchorfit.tracking.tracker import Tracker
 
@@ -116,11 +112,6 @@ def _plan(settings: Settings) -> Plan:
     return load_plan(settings)
 
 
-@step("fitting and scoring anchors")
-def _examined(data: Data, plan: Plan) -> Findings:
-    return examine(filter_boxes(data, plan), plan)
-
-
 def _fit(settings: Settings, tracker: Tracker) -> int:
     with logging_failure(settings, tracker) as run:
         plan = _plan(settings)
@@ -128,13 +119,13 @@ def _fit(settings: Settings, tracker: Tracker) -> int:
         destination = Destination([plan.settings], tracker)
         destination.check(foreseen_files(plan))
         data = read_data(plan.settings)
-        finish(run, data, _examined(data, plan), plan, destination)
+        finish(run, data, examine(data, plan), plan, destination)
     return 0
 
 
 def _check(settings: Settings) -> int:
     plan = _plan(settings)
     data = read_data(plan.settings)
-    findings = _examined(data, plan)
+    findings = examine(data, plan)
     print(check_summary(data, findings, plan))
     return int(findings.verdict.word == "replace")

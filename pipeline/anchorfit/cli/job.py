@@ -10,23 +10,23 @@ from anchorfit.core.errors import InputError
 from anchorfit.core.outputs import Files
 from anchorfit.core.settings import KEYS
 from anchorfit.core.text import assignments
-from anchorfit.evaluate.assess import Assessment
 from anchorfit.evaluate.findings import Findings
 from anchorfit.plan import Plan
 from anchorfit.report.place import Place
 from anchorfit.report.sweep.jobs import Outcome, outcome_of
 from anchorfit.report.sweep.ranking import SEARCH_KEYS
 from anchorfit.runner.program import explained
-from anchorfit.stages.examine import examine
+from anchorfit.stages.baseline import Baseline
+from anchorfit.stages.examine import examine_from
 from anchorfit.stages.export import drawn_report, export, plain_report
 from anchorfit.stages.filter import filter_boxes
 from anchorfit.tracking import record
 from anchorfit.tracking.run import Run
 
-_LEAVE_CURRENT = set(SEARCH_KEYS) - {"backend"}
-_MOST_ASSESSED = 32
-_assessed: dict[str, Assessment | None] = {}
-"""The current anchors' figures, by all that they depend on, for the later jobs in this process."""
+_LEAVE_BASELINE = set(SEARCH_KEYS) - {"backend"}
+_MOST_KEPT, _MOST_KEPT_BOXES = 32, 10_000_000
+_baselines: dict[str, Baseline] = {}
+"""By all that they depend on, for the later jobs in this process. They take about 60 bytes for each box."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -58,15 +58,20 @@ def compute(work: Work) -> Result:
         if isinstance(data, InputError):
             raise data
         run.datasets = [record.dataset(data, plan.settings, work.place.home)]
-        splits = filter_boxes(data, plan)
-        key = work.sweep + repr([getattr(plan.settings, key) for key in KEYS if key not in _LEAVE_CURRENT])
-        findings = examine(splits, plan, _assessed.get(key))
-        if len(_assessed) >= _MOST_ASSESSED:
-            _assessed.clear()
-        _assessed[key] = findings.current
+        findings = examine_from(_baseline(work.sweep, data, plan), plan)
         report = drawn_report if work.draw else plain_report
         files = export(data, findings, plan) | report(data, findings, plan, work.place)
-        outcome = outcome_of(data, splits, findings, plan)
+        outcome = outcome_of(data, findings, plan)
         return Result(record.finished(run, data, findings, files), files, findings, outcome)
     except Exception as error:  # whatever stops one job must not stop the others
         return Result(record.failed(run, explained(error)))
+
+
+def _baseline(sweep: str, data: Data, plan: Plan) -> Baseline:
+    key = sweep + repr([getattr(plan.settings, key) for key in KEYS if key not in _LEAVE_BASELINE])
+    if key not in _baselines:
+        boxes = len(data.boxes) + sum(len(kept.splits.fitted) for kept in _baselines.values())
+        if len(_baselines) >= _MOST_KEPT or boxes > _MOST_KEPT_BOXES:
+            _baselines.clear()
+        _baselines[key] = Baseline(filter_boxes(data, plan), plan)
+    return _baselines[key]

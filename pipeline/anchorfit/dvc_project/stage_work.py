@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Callable
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 from msgspec import Raw
 from numpy import ndarray
@@ -19,6 +20,9 @@ from anchorfit.runner.failures import logging_failure
 from anchorfit.tracking import record
 from anchorfit.tracking.run import Run
 from anchorfit.tracking.tracker import Tracker
+
+if TYPE_CHECKING:
+    from anchorfit.stages.problem import Problem
 
 _OUT = "out"
 
@@ -64,26 +68,33 @@ def _filter() -> None:
     save("sizes", filter_boxes(load("boxes", Data), _plan()))
 
 
-def _cluster() -> None:
-    from anchorfit.stages.cluster import cluster
+def _problem() -> "Problem":
+    from anchorfit.stages.baseline import Baseline
     from anchorfit.stages.problem import Problem
 
-    save("centres", cluster(Problem(load("sizes", Splits), _plan())))
+    plan = _plan()
+    return Problem(Baseline(load("sizes", Splits), plan), plan)
+
+
+def _cluster() -> None:
+    from anchorfit.stages.cluster import cluster
+
+    save("centres", cluster(_problem()))
 
 
 def _evolve() -> None:
     from anchorfit.stages.evolve import evolve
-    from anchorfit.stages.problem import Problem
 
-    save("fit", evolve(Problem(load("sizes", Splits), _plan()), load("centres", ndarray)))
+    save("fit", evolve(_problem(), load("centres", ndarray)))
 
 
 def _validate() -> None:
     from anchorfit.evaluate.findings import Proposal
-    from anchorfit.stages.validate import assess_current, validate
+    from anchorfit.stages.baseline import Baseline
+    from anchorfit.stages.validate import validate
 
-    splits, plan = load("sizes", Splits), _plan()
-    save("findings", validate(splits, load("fit", Proposal), plan, assess_current(splits, plan)))
+    plan = _plan()
+    save("findings", validate(Baseline(load("sizes", Splits), plan), load("fit", Proposal), plan))
 
 
 def _export(run: Run, tracker: Tracker) -> None:

@@ -31,6 +31,8 @@ class Advice:
     """Why a finer level is not advised."""
     thin: float
     """The share of the boxes that are too thin for the model's finest level."""
+    still_thin: float
+    """The share that are too thin even for the finest of `strides`."""
     larger: int | None
     """The least long side of an input at which the finest of `strides` is fine enough, if this one is too small."""
     smaller: int | None
@@ -63,6 +65,7 @@ def advise(splits: Splits, thickness: Thickness, model: tuple[int, ...], side: i
         dependent=needs.dependent if needs.busy[1] < strides[-1] else "",
         too_few_images=needs.too_few_images and strides[0] > STRIDES[0],
         thin=float(thickness.thinner_than(THIN_CELLS * model[0])[0]),
+        still_thin=float(thickness.thinner_than(THIN_CELLS * strides[0])[0]),
         larger=_larger(thickness, max(strides[0], STRIDES[0]), side) if may_be_too_small else None,
         smaller=_smaller(splits, model, side) if needs.finest > model[0] else None,
     )

@@ -11,7 +11,7 @@ from anchorfit.core.text import counted, strides_text
 from anchorfit.evaluate.assess import Assessment, Figures
 from anchorfit.evaluate.levels import ENOUGH_BOXES
 from anchorfit.matching.reach import WITHIN_REACH
-from anchorfit.search.constrained import CLASS_BOXES
+from anchorfit.search.constrained import CLASS_BOXES, is_left_out
 
 _CLEAR_SHARE = 0.01
 """A smaller gain in recall counts only if it halves the misses: two searches can differ by nearly as much."""
@@ -104,8 +104,8 @@ def _gains(current: Assessment, case: Comparison) -> Iterator[_Gain]:
         after = case.fitted.classes[cls]
         if (
             not case.on_grid
-            and before.boxes >= CLASS_BOXES
-            and before.within_reach < 0.5 < after.within_reach
+            and is_left_out(before.boxes, before.reached)
+            and after.within_reach > 0.5
             and after.reached >= 1.5 * before.reached
         ):
             claim = (

@@ -23,7 +23,7 @@ class Histogram:
     """The boxes themselves as `columns` (2, N), and their bins at ever coarser resolutions."""
 
     def __init__(self, wh: Array) -> None:
-        self.columns = _columns(np.ascontiguousarray(wh))
+        self.wh, self.columns = wh, _columns(np.ascontiguousarray(wh))
         # 2**7 bins per doubling of a side are 0.4% to 0.8% wide. Few boxes are polished unbinned.
         self._shift = _MANTISSA - (7 if len(wh) > 10_000 else 6)
         self._levels = [_merge(self.columns.view(np.int32), np.ones(0, np.int64), self._shift)]

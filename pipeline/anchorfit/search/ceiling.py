@@ -28,7 +28,7 @@ def fitness_ceiling(wh: Array, k: int, thr: float) -> float:
     if len(wh) <= k:
         return 1.0
     task = Task(k=k, thr=thr, gen=1000, seed=0, objective="ratio", cluster="whiten", evolve="memetic", min_bpr=0)
-    search = Search(wh.clip(MIN_SIDE), task)
+    search = Search(Histogram(wh.clip(MIN_SIDE)), task)
     return _upper_bound(wh, search.evolve(search.centres(k)).anchors, thr)
 
 

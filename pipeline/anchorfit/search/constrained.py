@@ -38,6 +38,11 @@ class Found:
     """Of all boxes of the fitted split, also those that are too small to fit on."""
 
 
+def is_left_out(boxes: int, reached: int) -> bool:
+    """Whether a class of so many boxes is mostly out of reach."""
+    return boxes >= CLASS_BOXES and 2 * reached < boxes
+
+
 def search_layouts(
     search: Search, layouts: Sequence[Layout], guard: Guard | None, floor: Floor | None, start: Array | None = None
 ) -> Found:
@@ -83,7 +88,8 @@ def _out_of_reach(guard: Guard, anchors: Anchors) -> tuple[InputBoxes, list[Inpu
     boxes = guard.splits.fitted
     missed = boxes.take(np.flatnonzero(~guard.reach.by_any(boxes, anchors)))
     counts = np.bincount(boxes.cls)
-    left_out = np.flatnonzero((counts >= CLASS_BOXES) & (2 * np.bincount(missed.cls, minlength=len(counts)) > counts))
+    reached = counts - np.bincount(missed.cls, minlength=len(counts))
+    left_out = [cls for cls in np.unique(missed.cls).tolist() if is_left_out(counts[cls], reached[cls])]
     by_size = sorted(left_out, key=lambda cls: (-counts[cls], guard.splits.names[cls]))
     return missed, [missed.take(np.flatnonzero(missed.cls == cls)) for cls in by_size]
 

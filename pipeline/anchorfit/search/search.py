@@ -1,7 +1,5 @@
 """One search for free sizes, for every clustering, evolution and objective."""
 
-from copy import copy
-
 import numpy as np
 
 from anchorfit.core.errors import InputError
@@ -18,19 +16,13 @@ NO_ANCHORS = np.empty((0, 2))
 class Search:
     """`centres`, then `evolve`, on fittable boxes. A new Search on the same boxes can do either."""
 
-    def __init__(self, wh: Array, task: Task) -> None:
+    def __init__(self, histogram: Histogram, task: Task) -> None:
         if task.k > MAX_K:
             raise InputError(f"k={task.k} is over the limit of {MAX_K} anchors")
-        if wh.max() > MAX_SIDE:
-            raise InputError(f"a box side of {wh.max():g} px is over the limit of {MAX_SIDE:.0f} px")
-        self.wh, self.task, self._histogram = wh, task, Histogram(wh)
-        self._sizes = _distinct_sizes(wh) if self._histogram.occupied <= task.k else None
-
-    def for_task(self, task: Task) -> "Search":
-        """Another search on the same bins."""
-        other = copy(self)
-        other.task = task
-        return other
+        if (longest := histogram.wh.max()) > MAX_SIDE:
+            raise InputError(f"a box side of {longest:g} px is over the limit of {MAX_SIDE:.0f} px")
+        self.task, self._histogram = task, histogram
+        self._sizes = _distinct_sizes(histogram.wh) if histogram.occupied <= task.k else None
 
     def centres(self, count: int) -> Array:
         """Of `count` clusters, ascending by area."""

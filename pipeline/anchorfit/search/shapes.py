@@ -34,8 +34,9 @@ _DIRECTIONS = np.array([(1, 0), (0, 1), (1, 1), (1, -1), (-1, 0), (0, -1), (-1, 
 
 @dataclass(frozen=True)
 class FoundShapes:
-    anchors: Anchors | None
-    """None when all that were found break the guard's limits."""
+    anchors: Anchors
+    safe: bool
+    """False when all that were found break the guard's limits. `anchors` are then the current ones."""
     generations: int
     curve: list[tuple[int, float]]
 
@@ -66,10 +67,10 @@ class ShapeSearch:
             anchors = self._form.anchors(population[0])
             breaches = self._guard.breaches(self._guard.lost(anchors))
             if not breaches:
-                return FoundShapes(anchors, self._generation, self._curve)
+                return FoundShapes(anchors, safe=True, generations=self._generation, curve=self._curve)
             lost = self._place([boxes.take(self._rng.permutation(len(boxes))[:_WATCHED]) for boxes in breaches])
             self._watched = _joined([self._watched, lost])
-        return FoundShapes(None, self._generation, self._curve)
+        return FoundShapes(self._guard.current, safe=False, generations=self._generation, curve=self._curve)
 
     def _size_limits(self) -> tuple[Array, Array]:
         """Of each level's usual size. The coarsest level takes whatever is larger."""

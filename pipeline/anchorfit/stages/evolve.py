@@ -14,14 +14,15 @@ from anchorfit.stages.problem import Problem
 def evolve(problem: Problem, centres: Array) -> Proposal:
     if problem.form:
         return evolve_shapes(problem, centres)
-    return replace(for_the_model(problem, centres), advice=problem.advice, tailored=_tailored(problem))
+    return replace(for_the_model(problem, centres), advice=problem.baseline.advice, tailored=_tailored(problem))
 
 
 def for_the_model(problem: Problem, centres: Array) -> Proposal:
     task, current = problem.plan.task, problem.plan.detector.current
     guarded = task.objective == "levels" or (task.objective == "iou" and current is not None)
     floor = problem.floor if task.objective == "levels" else None
-    found = search_layouts(problem.model_search, problem.layouts(), problem.guard if guarded else None, floor, centres)
+    guard = problem.baseline.guard if guarded else None
+    found = search_layouts(problem.model_search, problem.layouts(), guard, floor, centres)
     anchors, off, notes = found.anchors, found.layout.off, _notes(found, problem)
     if not found.safe and current and len(current) == task.k:
         anchors, off = current, ()
@@ -38,11 +39,11 @@ def for_the_model(problem: Problem, centres: Array) -> Proposal:
 
 
 def _tailored(problem: Problem) -> Anchors | None:
-    advice, detector = problem.advice, problem.plan.detector
+    advice, detector = problem.baseline.advice, problem.plan.detector
     if advice is None or advice.strides == detector.strides or detector.objective != "levels":
         return None
     layouts = problem.tailored_layouts(advice.strides)
-    found = search_layouts(problem.tailored_search, layouts, problem.guard, problem.floor) if layouts else None
+    found = search_layouts(problem.tailored_search, layouts, problem.baseline.guard, problem.floor) if layouts else None
     return found.anchors if found and found.safe else None
 
 

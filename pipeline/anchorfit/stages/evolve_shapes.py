@@ -13,6 +13,7 @@ from anchorfit.evaluate.levels import ENOUGH_BOXES, STRIDES
 from anchorfit.matching.grid_iou import GridIouMatcher
 from anchorfit.plan import Plan
 from anchorfit.search.shapes import FoundShapes, ShapeSearch
+from anchorfit.stages.baseline import Baseline
 from anchorfit.stages.cluster import cluster
 from anchorfit.stages.problem import Problem
 
@@ -25,21 +26,20 @@ _WORTH_SAYING = 0.05
 
 def evolve_shapes(problem: Problem, centres: Array) -> Proposal:
     found = fit_shapes(problem, centres)
-    anchors = found.anchors or problem.reference
     return Proposal(
-        anchors=anchors,
+        anchors=found.anchors,
         off=(),
         with_ease=False,
         generations=found.generations,
         curve=found.curve,
-        notes=[] if found.anchors else [NOTHING_SAFE],
-        limit=_limit(problem.splits, anchors, problem.plan),
+        notes=[] if found.safe else [NOTHING_SAFE],
+        limit=_limit(problem.baseline.splits, found.anchors, problem.plan),
     )
 
 
 def fit_shapes(problem: Problem, centres: Array) -> FoundShapes:
     assert problem.form is not None
-    return ShapeSearch(problem.form, problem.guard, problem.plan.task).run(centres)
+    return ShapeSearch(problem.form, problem.baseline.guard, problem.plan.task).run(centres)
 
 
 def _limit(splits: Splits, anchors: Anchors, plan: Plan) -> Limit | None:
@@ -51,8 +51,8 @@ def _limit(splits: Splits, anchors: Anchors, plan: Plan) -> Limit | None:
         boxes = boxes.take(np.random.default_rng(0).integers(len(boxes), size=_TRIAL_BOXES))
 
     def trial(boxes: InputBoxes, plan: Plan) -> float:
-        problem = Problem(Splits(boxes, None, [], splits.names), plan)
-        return float(_passed(boxes, fit_shapes(problem, cluster(problem)).anchors or problem.reference, plan).mean())
+        problem = Problem(Baseline(Splits(boxes, None, [], splits.names), plan), plan)
+        return float(_passed(boxes, fit_shapes(problem, cluster(problem)).anchors, plan).mean())
 
     matcher = plan.reach.matcher
     assert isinstance(matcher, GridIouMatcher)

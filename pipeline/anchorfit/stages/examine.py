@@ -1,21 +1,29 @@
-"""From boxes in the input to the verdict. DVC runs the same three stages, one process each."""
+"""From a dataset's boxes to the verdict. DVC runs the same stages, one process each."""
 
 from concurrent.futures import ThreadPoolExecutor
 
-from anchorfit.core.input_boxes import Splits
-from anchorfit.evaluate.assess import Assessment
+from anchorfit.core.boxes import Data
+from anchorfit.core.progress import step
 from anchorfit.evaluate.findings import Findings
 from anchorfit.plan import Plan
+from anchorfit.stages.baseline import Baseline
 from anchorfit.stages.cluster import cluster
 from anchorfit.stages.evolve import evolve
+from anchorfit.stages.filter import filter_boxes
 from anchorfit.stages.problem import Problem
-from anchorfit.stages.validate import assess_current, validate
+from anchorfit.stages.validate import validate
 
 
-def examine(splits: Splits, plan: Plan, current: Assessment | None = None) -> Findings:
-    """Unless they are given, the `current` anchors are scored on another core while the search runs."""
-    problem = Problem(splits, plan)
+@step("fitting and scoring anchors")
+def examine(data: Data, plan: Plan) -> Findings:
+    return examine_from(Baseline(filter_boxes(data, plan), plan), plan)
+
+
+def examine_from(baseline: Baseline, plan: Plan) -> Findings:
+    """The current anchors are scored on another core while the search runs."""
     with ThreadPoolExecutor(1) as pool:
-        scoring = None if current else pool.submit(assess_current, splits, plan)
+        scoring = pool.submit(lambda: baseline.current)
+        problem = Problem(baseline, plan)
         proposal = evolve(problem, cluster(problem))
-    return validate(splits, proposal, plan, scoring.result() if scoring else current)
+        scoring.result()
+    return validate(baseline, proposal, plan)

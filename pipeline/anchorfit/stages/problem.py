@@ -1,4 +1,4 @@
-"""What cluster and evolve work on: the sizes, the constraint, and the layouts of the head to try in turn."""
+"""What cluster and evolve work on: the search, and the layouts of the head to try in turn."""
 
 from dataclasses import replace
 from functools import cached_property, partial
@@ -7,14 +7,12 @@ import numpy as np
 
 from anchorfit.core.anchors import Anchors
 from anchorfit.core.geometry import MIN_SIDE, fittable
-from anchorfit.core.input_boxes import Splits
-from anchorfit.evaluate.advice import Advice, advise
-from anchorfit.evaluate.levels import ENOUGH_BOXES, SMALL_OBJECTS, Thickness
+from anchorfit.evaluate.levels import ENOUGH_BOXES, SMALL_OBJECTS
 from anchorfit.plan import Plan
 from anchorfit.search.constrained import CLASS_BOXES, Floor
-from anchorfit.search.guard import Guard
-from anchorfit.search.layouts import Layout, all_free, by_level, for_a_new_head, out_of_reach, usual_anchors
+from anchorfit.search.layouts import Layout, all_free, by_level, for_a_new_head, out_of_reach
 from anchorfit.search.search import MAX_K, Search
+from anchorfit.stages.baseline import Baseline
 
 _MISSED_SHARE = 0.005
 """Of the boxes, that objective=levels may leave unmatched: YOLOv5's stock anchors leave as many of COCO's."""
@@ -25,38 +23,18 @@ _CENTRES = 9
 
 
 class Problem:
-    def __init__(self, splits: Splits, plan: Plan) -> None:
-        self.splits, self.plan = splits, plan
+    def __init__(self, baseline: Baseline, plan: Plan) -> None:
+        self.baseline, self.plan = baseline, plan
         self.form, task = plan.detector.form(), plan.task
         if self.form:
-            task = replace(task, k=min(_CENTRES, len(fittable(splits.fitted.wh, 1, task.img_size))))
-        self.search = Search(fittable(splits.fitted.wh, task.k, task.img_size), task)
-
-    @cached_property
-    def thickness(self) -> Thickness:
-        return Thickness(self.splits, self.plan.detector.scales)
-
-    @cached_property
-    def advice(self) -> Advice | None:
-        """None when the boxes are too few for any."""
-        if len(self.splits.fitted) < ENOUGH_BOXES:
-            return None
-        return advise(self.splits, self.thickness, self.plan.detector.strides, max(self.plan.task.img_size))
-
-    @cached_property
-    def reference(self) -> Anchors:
-        """The anchors whose reach is to be kept."""
-        detector = self.plan.detector
-        return detector.current or usual_anchors(detector.strides, len(detector.levels[0].mask))
-
-    @cached_property
-    def guard(self) -> Guard:
-        return Guard(self.splits, self.reference, self.plan.reach)
+            task = replace(task, k=min(_CENTRES, len(baseline.histogram)))
+        fittable(baseline.splits.fitted.wh, task.k, task.img_size)
+        self.search = Search(baseline.histogram, task)
 
     @cached_property
     def floor(self) -> Floor:
         """For objective=levels. It is above `min_bpr`, and leaves out boxes that are too thin for any anchor."""
-        wh, task = self.splits.fitted.wh, self.plan.task
+        wh, task = self.baseline.splits.fitted.wh, self.plan.task
         possible = float(np.mean(np.minimum(wh[:, 0], wh[:, 1]) * task.thr > MIN_SIDE))
         least = min(task.min_bpr + 0.5 / len(wh), 1)
         aim = max(least, 1 - max(_MISSED_SHARE, (CLASS_BOXES - 0.5) / len(wh)))
@@ -68,12 +46,12 @@ class Problem:
         arrange, strides = partial(detector.arrange, k=task.k), detector.strides
         if task.objective != "levels":
             return [all_free(detector.usable(task.k), arrange)]
-        needs, busy = self.thickness.needs(), self._busy(strides)
-        layout = partial(by_level, strides, task.k // len(strides), self.reference, arrange)
+        needs, busy = self.baseline.thickness.needs(), self._busy(strides)
+        layout = partial(by_level, strides, task.k // len(strides), self.baseline.reference, arrange)
         layouts = [layout(busy), layout(strides)] if busy != strides else [layout(strides)]
         off = tuple(stride for stride in strides if stride > max(needs.coarsest, busy[-1], SMALL_OBJECTS))
-        if off and needs.small_objects and len(self.splits.fitted) >= ENOUGH_BOXES:
-            layouts.insert(0, layout(busy, off, out_of_reach(self.splits, task.thr)))
+        if off and needs.small_objects and len(self.baseline.splits.fitted) >= ENOUGH_BOXES:
+            layouts.insert(0, layout(busy, off, out_of_reach(self.baseline.splits, task.thr)))
         return [one for one in layouts if one.count >= (self.search.distinct or 0)]
 
     def tailored_layouts(self, strides: tuple[int, ...]) -> list[Layout]:
@@ -81,24 +59,26 @@ class Problem:
         least = len(self.plan.detector.levels[0].mask)
         arrange, busy = partial(Anchors.in_rows, strides=strides), self._busy(strides)
         counts = range(least, least + _MORE_PER_LEVEL + 1)
-        layouts = (by_level(strides, each, self.reference, arrange, busy) for each in counts)
+        layouts = (by_level(strides, each, self.baseline.reference, arrange, busy) for each in counts)
         return [for_a_new_head(layout) for layout in layouts if layout.count <= MAX_K]
 
     @property
     def loosely(self) -> bool:
         """Whether to fit as YOLOv5 does. A closer fit gave the coarse levels smaller anchors, and trained worse."""
-        return self.plan.task.objective == "levels" and self.thickness.needs().for_classes
+        return self.plan.task.objective == "levels" and self.baseline.thickness.needs().for_classes
 
     @property
     def model_search(self) -> Search:
-        return self.search.for_task(replace(self.plan.task, evolve="classic")) if self.loosely else self.search
+        if self.loosely:
+            return Search(self.baseline.histogram, replace(self.plan.task, evolve="classic"))
+        return self.search
 
     @property
     def tailored_search(self) -> Search:
-        return self.search.for_task(replace(self.plan.task, objective="levels"))
+        return Search(self.baseline.histogram, replace(self.plan.task, objective="levels"))
 
     def _busy(self, strides: tuple[int, ...]) -> tuple[int, ...]:
         """The levels that have work, or else the nearest."""
-        finest, coarsest = self.thickness.needs().busy
+        finest, coarsest = self.baseline.thickness.needs().busy
         coarsest = max(coarsest, strides[0])
         return tuple(stride for stride in strides if min(finest, strides[-1]) <= stride <= coarsest) or strides

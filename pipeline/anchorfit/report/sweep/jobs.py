@@ -7,16 +7,15 @@ import numpy as np
 
 from anchorfit.core.boxes import Data
 from anchorfit.core.geometry import pair
-from anchorfit.core.input_boxes import Splits
 from anchorfit.core.text import assignments
 from anchorfit.evaluate.advice import Advice
 from anchorfit.evaluate.assess import Assessment
 from anchorfit.evaluate.findings import Findings
-from anchorfit.evaluate.levels import ENOUGH_BOXES, THIN_CELLS, THIN_SHARE, Thickness
+from anchorfit.evaluate.levels import ENOUGH_BOXES, THIN_SHARE
 from anchorfit.plan import Plan
 from anchorfit.report.advice import advised_set
 from anchorfit.report.tables import all_sets
-from anchorfit.search.constrained import CLASS_BOXES
+from anchorfit.search.constrained import is_left_out
 
 
 @dataclass(frozen=True)
@@ -100,13 +99,13 @@ def grouped(jobs: list[Job], varying: Container[str]) -> dict[str, list[Job]]:
     return groups
 
 
-def outcome_of(data: Data, splits: Splits, findings: Findings, plan: Plan) -> Outcome:
+def outcome_of(data: Data, findings: Findings, plan: Plan) -> Outcome:
     return Outcome(
         metrics=findings.metrics(len(data.boxes)),
         sets={name: _standing(found, data.boxes.names) for name, found in all_sets(findings).items()},
         use=advised_set(findings),
         advice=findings.advice,
-        thin=_thin(splits, findings, plan),
+        thin=_thin(findings),
         held_back=findings.limit.larger - findings.fitted.overall.slots.recall if findings.limit else 0,
         pixels=_pixels(data, plan),
     )
@@ -121,18 +120,14 @@ def _standing(found: Assessment, names: list[str]) -> Standing:
         fitness=overall.scores.fitness,
         positives=overall.slots.positives,
         reached=overall.within_reach,
-        lost_classes=tuple(
-            names[cls] for cls, of in found.classes.items() if of.boxes >= CLASS_BOXES and 2 * of.reached < of.boxes
-        ),
+        lost_classes=tuple(names[cls] for cls, of in found.classes.items() if is_left_out(of.boxes, of.reached)),
     )
 
 
-def _thin(splits: Splits, findings: Findings, plan: Plan) -> float | None:
+def _thin(findings: Findings) -> float | None:
     if (advice := findings.advice) is None:
         return None
-    if advised_set(findings) != "tailored":
-        return advice.thin
-    return float(Thickness(splits, plan.detector.scales).thinner_than(THIN_CELLS * advice.strides[0])[0])
+    return advice.still_thin if advised_set(findings) == "tailored" else advice.thin
 
 
 def _pixels(data: Data, plan: Plan) -> float:
