@@ -13,6 +13,8 @@ from anchorfit.matching.assignment import Matcher
 
 _BLOCK = 2**13
 """Boxes at a time, so that their rows stay in the processor's cache, and memory does not grow with the rows."""
+_LEAST_TABLE = 2**12
+"""Far more than most images' rows, since it is collisions that take the time."""
 
 
 @dataclass(frozen=True)
@@ -70,32 +72,34 @@ def slots_of(boxes: InputBoxes, anchors: Anchors, matcher: Matcher) -> Slots:
 
 @kernel
 def _share_out(rows: tuple[Array, ...], image: Array, levels: int) -> tuple[Array, Array]:
-    """Count the boxes of each slot in a hash table per image, and then look at each box's slots."""
+    """Count the boxes of each slot in a hash table per image, and then look at each box's slots.
+
+    Indexes are unsigned, which spares Numba's test for negative ones.
+    """
     box, level, cell, anchor = rows
     given, alone = np.zeros((levels, len(image)), np.int32), np.zeros((levels, len(image)), np.bool_)
     keys, takers = np.empty(0, np.int64), np.empty(0, np.int32)
-    found = np.empty(len(box), np.int64)
+    found = np.empty(len(box), np.uint32)
     start = 0
     while start < len(box):
-        end = start + 1
-        while end < len(box) and image[box[end]] == image[box[start]]:
+        end, own = start + 1, image[box[start]]
+        while end < len(box) and image[np.uint32(box[np.uint64(end)])] == own:
             end += 1
-        size = 16
-        while size < 3 * (end - start):
+        size = max(len(keys), _LEAST_TABLE)
+        while size < 4 * (end - start):
             size *= 2
         if size > len(keys):
-            keys, takers = np.empty(size, np.int64), np.empty(size, np.int32)
-        for at in range(size):
-            takers[at] = 0
-        for row in range(start, end):
+            keys, takers = np.empty(size, np.int64), np.zeros(size, np.int32)
+        for row in range(np.uint64(start), np.uint64(end)):
             key = ((np.int64(cell[row, 1]) << 22 | cell[row, 0]) << 8 | level[row]) << 8 | anchor[row]
-            at = ((key ^ key >> 29) * 0x61C8864680B583EB >> 32) & (size - 1)
-            while takers[at] and keys[at] != key:
-                at = (at + 1) & (size - 1)
+            at = np.uint32(((key ^ key >> 29) * 0x61C8864680B583EB >> 32) & (size - 1))
+            while (takers[at] > 0) & (keys[at] != key):
+                at = np.uint32((at + 1) & (size - 1))
             keys[at], found[row] = key, at
             takers[at] += 1
-        for row in range(start, end):
-            given[level[row], box[row]] += 1
-            alone[level[row], box[row]] |= takers[found[row]] == 1
+        for row in range(np.uint64(start), np.uint64(end)):
+            given[level[row], np.uint32(box[row])] += 1
+            alone[level[row], np.uint32(box[row])] |= takers[found[row]] == 1
+            takers[found[row]] = 0  # for the next image; to the slot's later takers, 0 is not 1 either
         start = end
     return given, alone

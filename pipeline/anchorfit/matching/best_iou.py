@@ -4,6 +4,7 @@ That anchor is sought among all of the cfg's, so a box is not trained when no ma
 """
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -13,6 +14,8 @@ from anchorfit.core.input_boxes import InputBoxes
 from anchorfit.core.jit import kernel
 from anchorfit.matching.assignment import Assignment
 from anchorfit.matching.cells import on_cells
+
+_BLOCK = 256
 
 
 @dataclass(frozen=True)
@@ -31,14 +34,29 @@ class BestIouMatcher:
 
 
 @kernel
+def aligned_iou(w: Any, h: Any, a: Any, b: Any) -> Any:
+    """Intersection over union of w x h and a x b, with centres aligned."""
+    overlap = min(w, a) * min(h, b)
+    return overlap / (w * h + a * b - overlap)
+
+
+@kernel
 def _compare(wh: Array, sizes: Array, placed: Array, above: Array, passes: Array) -> None:
     """Of equally good anchors, the first wins."""
-    ious = np.empty(len(sizes))
-    for i in range(len(wh)):
-        w, h, best = wh[i, 0], wh[i, 1], 0
+    w, h, ious = np.empty(_BLOCK), np.empty(_BLOCK), np.empty((len(sizes), _BLOCK))
+    most, best = np.empty(_BLOCK), np.empty(_BLOCK, np.int64)
+    for start in range(0, len(wh), _BLOCK):
+        part = wh[start : start + _BLOCK]
+        for i in range(len(part)):
+            w[i], h[i], most[i], best[i] = part[i, 0], part[i, 1], -1, 0
         for j in range(len(sizes)):
-            overlap = min(w, sizes[j, 0]) * min(h, sizes[j, 1])
-            ious[j] = overlap / (w * h + sizes[j, 0] * sizes[j, 1] - overlap)
-            best = j if ious[j] > ious[best] else best
+            a, b, own = sizes[j, 0], sizes[j, 1], ious[j]
+            for i in range(len(part)):
+                own[i] = aligned_iou(w[i], h[i], a, b)
+                best[i] = j if own[i] > most[i] else best[i]
+                most[i] = max(own[i], most[i])
         for row in range(len(placed)):
-            passes[row, i] = (placed[row] == best) | (ious[placed[row]] > above[row])
+            j, least, out = placed[row], above[row], passes[row, start : start + _BLOCK]
+            own = ious[j]
+            for i in range(len(out)):
+                out[i] = (best[i] == j) | (own[i] > least)

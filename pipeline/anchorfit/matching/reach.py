@@ -40,9 +40,11 @@ class Reach:
 
 @kernel
 def _no_larger(wh: Array, limits: Array, pairs: Array) -> Array:
-    kept = np.empty_like(pairs)
+    kept, w, h = np.empty_like(pairs), np.empty(len(wh)), np.empty(len(wh))
+    for i in range(len(wh)):
+        w[i], h[i] = wh[i, 0], wh[i, 1]
     for j in range(len(limits)):
-        a, b = limits[j, 0], limits[j, 1]
+        a, b, given, out = limits[j, 0], limits[j, 1], pairs[j], kept[j]
         for i in range(len(wh)):
-            kept[j, i] = pairs[j, i] & (wh[i, 0] <= a) & (wh[i, 1] <= b)
+            out[i] = given[i] & (w[i] <= a) & (h[i] <= b)
     return kept

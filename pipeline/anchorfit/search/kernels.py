@@ -9,6 +9,7 @@ import numpy as np
 
 from anchorfit.core.geometry import MIN_SIDE, Array
 from anchorfit.core.jit import kernel
+from anchorfit.matching.best_iou import aligned_iou
 from anchorfit.search.bins import PER_H, PER_W, TOTAL_WEIGHT, WEIGHT, H, W
 
 _ZERO, _ONE = np.float32(0), np.float32(1)
@@ -38,17 +39,10 @@ def ratio(w: Any, h: Any, per_w: Any, per_h: Any, a: Any, b: Any) -> Any:
 
 
 @kernel
-def iou(w: Any, h: Any, a: Any, b: Any) -> Any:
-    """Intersection over union, with centres aligned."""
-    overlap = min(w, a) * min(h, b)
-    return overlap / (w * h + a * b - overlap)
-
-
-@kernel
 def _worth(bins: Array, i: int, a: Any, b: Any, goal: Goal) -> Any:
     q = ratio(bins[W, i], bins[H, i], bins[PER_W, i], bins[PER_H, i], a, b)
     if goal.by_iou:
-        return iou(bins[W, i], bins[H, i], a, b) + (goal.bonus if q > goal.cut else _ZERO)
+        return aligned_iou(bins[W, i], bins[H, i], a, b) + (goal.bonus if q > goal.cut else _ZERO)
     return q + goal.bonus if q > goal.cut else _ZERO
 
 
@@ -153,7 +147,7 @@ def tally(columns: Array, sets: Array, goal: Goal) -> Array:
                     best[i] = max(best[i], ratio(w[i], h[i], per_w[i], per_h[i], a, b))
                 if goal.by_iou:
                     for i in range(len(w)):
-                        best_iou[i] = max(best_iou[i], iou(w[i], h[i], a, b))
+                        best_iou[i] = max(best_iou[i], aligned_iou(w[i], h[i], a, b))
             worth, matched = np.int32(0), np.int32(0)
             for i in range(len(w)):
                 hit = best[i] > goal.cut

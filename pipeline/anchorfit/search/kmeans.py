@@ -4,8 +4,8 @@ import numpy as np
 
 from anchorfit.core.geometry import Array
 from anchorfit.core.jit import kernel
+from anchorfit.matching.best_iou import aligned_iou
 from anchorfit.search.bins import TOTAL_WEIGHT, WEIGHT, Histogram, draw
-from anchorfit.search.kernels import iou
 
 _RESTARTS = {"whiten": 30, "iou": 30, "normalized": 300}
 _MOST_STEPS = 300
@@ -56,7 +56,7 @@ def _lloyd(points: Array, weights: Array, centres: Array, by_iou: bool, squared:
             a, b, label = centres[j, 0], centres[j, 1], np.int32(j)
             for i in range(n):
                 if by_iou:
-                    distance = np.float32(1) - iou(x[i], y[i], a, b)
+                    distance = np.float32(1) - aligned_iou(x[i], y[i], a, b)
                 else:
                     distance = (x[i] - a) * (x[i] - a) + (y[i] - b) * (y[i] - b)
                 owner[i] = label if distance < nearest[i] else owner[i]
