@@ -1,63 +1,48 @@
-"""How kernels are compiled."""
+"""Kernels: functions that Numba compiles. It is not imported until one of them is called."""
 
-import sys
+import threading
 from collections.abc import Callable
-from contextlib import suppress
+from importlib import import_module
 from typing import Any, TypeVar, cast
-
-import numba
-from numba.core import event
-from numba.core.caching import FunctionCache
-from numba.core.runtime import rtsys
-
-from anchorfit.core.progress import on_terminal
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 
-class _Notice(event.Listener):  # type: ignore[misc]
-    """Says on a terminal why the first run is slow."""
-
-    said = False
-
-    def on_start(self, compilation: Any) -> None:
-        ours = str(compilation.data["dispatcher"].py_func.__module__).startswith("anchorfit.")
-        if ours and not self.said and on_terminal():
-            self.said = True
-            print("anchorfit: compiling for this machine, which is done only once ...", file=sys.stderr)
-
-    def on_end(self, compilation: Any) -> None:
-        """Numba requires it."""
+_ONE_AT_A_TIME = threading.Lock()
 
 
-event.register("numba:compile", _Notice())
+class _Kernel:
+    def __init__(self, function: Callable[..., Any], reorder: bool) -> None:
+        self._function, self._reorder = function, reorder
+        self._compiled: Any = None
+
+    def __call__(self, *arguments: Any) -> Any:
+        return self._dispatcher()(*arguments)
+
+    @property
+    def _numba_type_(self) -> Any:
+        """By this, Numba knows a kernel that another one calls."""
+        return self._dispatcher()._numba_type_
+
+    def _dispatcher(self) -> Any:
+        with _ONE_AT_A_TIME:
+            if self._compiled is None:
+                from anchorfit.core.compiler import compiled
+
+                self._compiled = compiled(self._function, self._reorder)
+        return self._compiled
 
 
-class _Cache(FunctionCache):  # type: ignore[misc]
-    """Numba's own cache gets the whole compiler ready before it loads a kernel, which takes a quarter of a second.
-
-    Machine code needs only the runtime. So a kernel must not use what the compiler sets up on import: hashing
-    (dicts and sets) and `parallel`.
-    """
-
-    def load_overload(self, sig: Any, target_context: Any) -> Any:
-        rtsys.initialize(target_context)
-        with self._guard_against_spurious_io_errors():
-            return self._load_overload(sig, target_context)
-
-
-def kernel(function: Function, reorder: bool = False) -> Function:
-    """Compile on first use, and keep the result beside the package or in the user's cache.
-
-    Arithmetic is not reordered unless asked, so results do not depend on the vector width.
-    """
-    flags = {"nnan", "nsz", "reassoc"} if reorder else {"nnan", "nsz"}
-    compiled = numba.njit(function, fastmath=flags, error_model="numpy", nogil=True)
-    with suppress(RuntimeError):  # no folder is writable: every process compiles for itself
-        compiled._cache = _Cache(function)
-    return cast(Function, compiled)
+def kernel(function: Function) -> Function:
+    """Its arithmetic is not reordered, so results do not depend on the vector width."""
+    return cast(Function, _Kernel(function, reorder=False))
 
 
 def summing_kernel(function: Function) -> Function:
     """A kernel whose float sums may be reordered, so that they vectorise."""
-    return kernel(function, reorder=True)
+    return cast(Function, _Kernel(function, reorder=True))
+
+
+def load_compiler_meanwhile() -> None:
+    """For a caller that is about to wait for files."""
+    threading.Thread(target=import_module, args=["anchorfit.core.compiler"]).start()

@@ -5,14 +5,17 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import chain, islice
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from anchorfit.core.anchors import numeral
 from anchorfit.core.boxes import Boxes, Data, Rejected
 from anchorfit.core.geometry import resize
 from anchorfit.evaluate.findings import Findings
 from anchorfit.plan import Plan
-from anchorfit.report.crops import Cropper
 from anchorfit.report.tables import Rows, all_sets
+
+if TYPE_CHECKING:  # the summary is printed without Pillow
+    from anchorfit.report.crops import Cropper
 
 REJECTED_HEADER = ("file", "line_or_id", "class", "reason", "split", "image")
 BOX_HEADER = ("file", "line_or_id", "class", "input_width", "input_height", "split", "image")
@@ -51,7 +54,7 @@ class Listing:
     def table(self, plan: Plan) -> Rows:
         return [BOX_HEADER, *chain.from_iterable(box_rows(boxes, worst, plan) for boxes, _, worst in self.splits)]
 
-    def entries(self, plan: Plan, cropper: Cropper | None) -> Iterator[Entry]:
+    def entries(self, plan: Plan, cropper: "Cropper | None") -> Iterator[Entry]:
         for boxes, _, worst in self.splits:
             shown = worst[:_SHOWN]
             for rank, (index, row) in enumerate(zip(shown, box_rows(boxes, shown, plan), strict=True)):

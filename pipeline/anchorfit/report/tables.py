@@ -5,9 +5,7 @@ import io
 from collections.abc import Iterable, Sequence
 from dataclasses import astuple
 
-from rich.console import Console
-from rich.table import Table
-from rich.text import Text
+from rich.cells import cell_len
 
 from anchorfit.core.anchors import numeral
 from anchorfit.core.boxes import Boxes
@@ -17,7 +15,6 @@ from anchorfit.evaluate.findings import Findings
 from anchorfit.plan import Plan
 
 Rows = list[Sequence[object]]
-_NEVER_WRAPPED = 100_000
 
 
 def all_sets(findings: Findings) -> dict[str, Assessment]:
@@ -109,12 +106,11 @@ def cell_text(cell: object) -> str:
 
 
 def as_lines(rows: Rows) -> list[str]:
-    """Aligned columns, those of numbers to the right. No cell is read as rich's markup."""
-    table = Table.grid(padding=(0, 2))
-    for column in zip(*rows, strict=True):
-        table.add_column(justify="right" if any(isinstance(cell, int | float) for cell in column) else "left")
-    for row in rows:
-        table.add_row(*(Text(cell_text(cell)) for cell in row))
-    text = io.StringIO()
-    Console(file=text, width=_NEVER_WRAPPED, height=len(rows), color_system=None, force_jupyter=False).print(table)
-    return [line.rstrip() for line in text.getvalue().splitlines()]
+    """Aligned columns, those of numbers to the right."""
+    columns = []
+    for cells in zip(*rows, strict=True):
+        texts, to_the_right = list(map(cell_text, cells)), any(isinstance(cell, int | float) for cell in cells)
+        width = max(map(cell_len, texts))
+        gaps = (" " * (width - cell_len(text)) for text in texts)
+        columns.append([gap + text if to_the_right else text + gap for text, gap in zip(texts, gaps, strict=True)])
+    return ["  ".join(row).rstrip() for row in zip(*columns, strict=True)]

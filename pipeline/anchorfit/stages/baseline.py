@@ -1,5 +1,6 @@
 """All that no setting of the search changes: the boxes in the input, and what the current anchors make of them."""
 
+from concurrent.futures import Future, ThreadPoolExecutor
 from functools import cached_property
 
 import numpy as np
@@ -26,6 +27,7 @@ class Baseline:
         self.splits = splits
         self._detector, self._training, self._reach = plan.detector, plan.training, plan.reach
         self._backend = plan.settings.backend
+        self._scoring: Future[Assessment | None] | None = None
 
     @cached_property
     def histogram(self) -> Histogram:
@@ -52,9 +54,13 @@ class Baseline:
     def guard(self) -> Guard:
         return Guard(self.splits, self.reference, self._reach)
 
-    @cached_property
-    def current(self) -> Assessment | None:
-        return self.assess(self._detector.current) if self._detector.current else None
+    def start_scoring(self) -> Future[Assessment | None]:
+        """The current anchors are scored on another core, while the caller searches, and scores the fitted ones."""
+        if self._scoring is None:
+            current, pool = self._detector.current, ThreadPoolExecutor(1)
+            self._scoring = pool.submit(lambda: self.assess(current) if current else None)
+            pool.shutdown(wait=False)
+        return self._scoring
 
     def assess(self, anchors: Anchors) -> Assessment:
         backend = backend_named(self._backend)

@@ -1,7 +1,5 @@
 """From a dataset's boxes to the verdict. DVC runs the same stages, one process each."""
 
-from concurrent.futures import ThreadPoolExecutor
-
 from anchorfit.core.boxes import Data
 from anchorfit.core.progress import step
 from anchorfit.evaluate.findings import Findings
@@ -20,10 +18,6 @@ def examine(data: Data, plan: Plan) -> Findings:
 
 
 def examine_from(baseline: Baseline, plan: Plan) -> Findings:
-    """The current anchors are scored on another core while the search runs."""
-    with ThreadPoolExecutor(1) as pool:
-        scoring = pool.submit(lambda: baseline.current)
-        problem = Problem(baseline, plan)
-        proposal = evolve(problem, cluster(problem))
-        scoring.result()
-    return validate(baseline, proposal, plan)
+    baseline.start_scoring()
+    problem = Problem(baseline, plan)
+    return validate(baseline, evolve(problem, cluster(problem)), plan)

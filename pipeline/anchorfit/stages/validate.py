@@ -13,11 +13,12 @@ from anchorfit.stages.baseline import Baseline
 
 def validate(baseline: Baseline, proposal: Proposal, plan: Plan) -> Findings:
     settings, detector, wh = plan.settings, plan.detector, baseline.splits.fitted.wh
+    scoring, fitted = baseline.start_scoring(), baseline.assess(proposal.anchors)
     guard = baseline.guard if detector.current else None
     lost = guard.lost(proposal.anchors) if guard else []
     comparison = Comparison(
-        current=baseline.current,
-        fitted=baseline.assess(proposal.anchors),
+        current=scoring.result(),
+        fitted=fitted,
         names=baseline.splits.names,
         min_bpr=settings.min_bpr,
         min_gain=settings.min_gain,

@@ -1,22 +1,18 @@
 """Image sizes, from headers alone."""
 
 import struct
-import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from itertools import chain
 from typing import IO
 
 import numpy as np
-from PIL import Image
 
 from anchorfit.core.geometry import Array
 from anchorfit.core.progress import progress
-from anchorfit.readers.files.quick_reads import TURNED, plain_image_size, size_in_header
+from anchorfit.readers.files.quick_reads import plain_image_size, size_in_header
 from anchorfit.readers.files.tree import Tree
 from anchorfit.readers.files.workers import in_workers
-
-_ORIENTATION = 0x0112
 
 
 @contextmanager
@@ -27,8 +23,7 @@ def measuring(tree: Tree, paths: list[str]) -> Iterator[Callable[[], Array]]:
         def sizes() -> Array:
             quick = [None] * len(paths) if tree.in_zip else chain.from_iterable(batches)
             pairs = progress(zip(paths, quick, strict=True), len(paths), "images' sizes")
-            with _headers_only():
-                found = [size or _any_image_size(tree, path) for path, size in pairs]
+            found = [size or _any_image_size(tree, path) for path, size in pairs]
             return np.fromiter(chain.from_iterable(found), float, 2 * len(found)).reshape(-1, 2)
 
         yield sizes
@@ -45,29 +40,12 @@ def _any_image_size(tree: Tree, path: str) -> tuple[int, int]:
         return 0, 0
     try:
         with tree.storage.open(path) as (file, _):
-            return size_in_header(file.read, file.seek) or _pillow_size(file)
+            return size_in_header(file.read, file.seek) or _unusual_size(file)
     except (ValueError, SyntaxError, struct.error):
         return 0, 0
 
 
-def _pillow_size(file: IO[bytes]) -> tuple[int, int]:
-    file.seek(0)
-    with Image.open(file) as image:
-        width, height = image.size
-        # PNG's own getexif decodes the pixels, and TIFF's size is already turned.
-        rotated = "exif" in image.info and image.format != "TIFF"
-        if rotated and Image.Image.getexif(image).get(_ORIENTATION) in TURNED:
-            return height, width
-        return width, height
+def _unusual_size(file: IO[bytes]) -> tuple[int, int]:
+    from anchorfit.readers.files.unusual_images import pillow_size
 
-
-@contextmanager
-def _headers_only() -> Iterator[None]:
-    """No pixels are decoded, so Pillow need not refuse huge images or warn about their metadata."""
-    limit, Image.MAX_IMAGE_PIXELS = Image.MAX_IMAGE_PIXELS, None
-    try:
-        with warnings.catch_warnings():
-            warnings.filterwarnings("ignore", module="PIL")
-            yield
-    finally:
-        Image.MAX_IMAGE_PIXELS = limit
+    return pillow_size(file)
