@@ -8,6 +8,7 @@ from typing import Any
 import numba
 from numba.core import event
 from numba.core.caching import FunctionCache
+from numba.core.registry import cpu_target
 from numba.core.runtime import rtsys
 
 from anchorfit.core.progress import on_terminal
@@ -42,6 +43,11 @@ class _Cache(FunctionCache):  # type: ignore[misc]
         rtsys.initialize(target_context)
         with self._guard_against_spurious_io_errors():
             return self._load_overload(sig, target_context)
+
+
+def start_runtime() -> None:
+    """The first kernel would do this. Most of it is LLVM's work, during which other threads run."""
+    rtsys.initialize(cpu_target.target_context)
 
 
 def compiled(function: Callable[..., Any], reorder: bool) -> Any:

@@ -2,7 +2,6 @@
 
 import threading
 from collections.abc import Callable
-from importlib import import_module
 from typing import Any, TypeVar, cast
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -45,4 +44,10 @@ def summing_kernel(function: Function) -> Function:
 
 def load_compiler_meanwhile() -> None:
     """For a caller that is about to wait for files."""
-    threading.Thread(target=import_module, args=["anchorfit.core.compiler"]).start()
+
+    def load() -> None:
+        from anchorfit.core.compiler import start_runtime
+
+        start_runtime()
+
+    threading.Thread(target=load).start()

@@ -17,7 +17,8 @@ from anchorfit.core.input_boxes import InputBoxes
 from anchorfit.matching.assignment import Matcher
 from anchorfit.matching.reach import Reach
 
-CURRENT_EXPORTS = "exports/current"
+ANCHORS_YAML, TAILORED, CURRENT_EXPORTS = "anchors.yaml", "tailored.yaml", "exports/current"
+NO_ANCHORS = "has no anchors: YOLOv5u, YOLOv8 and later are anchor-free, so there is nothing to fit"
 LAYERS_NOT_EDITED = "anchorfit edits the layers of YOLOv5 and YOLOv7 model files only"
 
 
@@ -114,7 +115,7 @@ class Detector(ABC):
 
     @classmethod
     def recognises(cls, source: bytes) -> bool:
-        """Whether a file with one of the `suffixes` is of this family. The first family that says so reads it."""
+        """Whether a file with one of the `suffixes` is plainly of this family. The first that says so reads it."""
         return True
 
     @classmethod
@@ -212,9 +213,7 @@ class Detector(ABC):
     @property
     def copy_name(self) -> str:
         """What the patched copy is called."""
-        name = os.path.splitext(self.name)[0] + self.suffixes[0] if self.trained else self.name
-        taken = name.lower() in ("anchors.yaml", "tailored.yaml", "train-data.yaml", "train-hyp.yaml")
-        return f"model-{name}" if taken else name
+        return self.name
 
     def current_model(self, out: str) -> str:
         """The path of a model that has the current anchors, once the files are in `out`; "" when there is none."""

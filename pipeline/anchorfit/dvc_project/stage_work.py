@@ -11,7 +11,7 @@ from numpy import ndarray
 from anchorfit.core.boxes import Data
 from anchorfit.core.input_boxes import Splits
 from anchorfit.core.progress import step
-from anchorfit.detectors.table import FAMILIES
+from anchorfit.detectors.table import families
 from anchorfit.dvc_project.fetching import saying_how_to_fetch
 from anchorfit.dvc_project.repository import advice_on_listing, home
 from anchorfit.dvc_project.workspace import decoded, keep, load, load_results, save, save_results, stage_settings
@@ -29,8 +29,9 @@ _OUT = "out"
 
 def _plan() -> Plan:
     """With the model that extract read."""
-    family, fields = load("model", tuple[int, Raw])
-    return make_plan(stage_settings(), decoded(fields, FAMILIES[family]))
+    name, fields = load("model", tuple[str, Raw])
+    family = next(family for family in families() if family.__name__ == name)
+    return make_plan(stage_settings(), decoded(fields, family))
 
 
 def _extract() -> None:
@@ -50,7 +51,7 @@ def _extract() -> None:
     destination.check(foreseen_files(plan))
     if results := load_results():  # DVC may skip export, and out/ must follow all the same
         destination.write(results)
-    save("model", (FAMILIES.index(type(plan.detector)), plan.detector))
+    save("model", (type(plan.detector).__name__, plan.detector))
     with saying_how_to_fetch(settings, home()), opened(settings, home()) as source:
         keys = [getattr(settings, key) for key in READING_KEYS]
 

@@ -5,13 +5,11 @@ import os
 from anchorfit.core.anchors import pairs_text
 from anchorfit.core.boxes import Data
 from anchorfit.core.text import listed, strides_text
-from anchorfit.detectors.detector import Instructions, Tailored
+from anchorfit.detectors.detector import TAILORED, Instructions, Tailored
 from anchorfit.evaluate.advice import Advice
 from anchorfit.evaluate.findings import Findings
 from anchorfit.evaluate.levels import IMAGES_FOR_CLASSES, STRIDES, THIN_CELLS
 from anchorfit.plan import Plan
-
-TAILORED = "tailored.yaml"
 
 
 class Command(str):

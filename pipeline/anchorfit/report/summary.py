@@ -5,6 +5,7 @@ import textwrap
 from anchorfit.core.anchors import pairs_text
 from anchorfit.core.boxes import Data, Rejected
 from anchorfit.core.text import counted, printable
+from anchorfit.detectors.detector import ANCHORS_YAML, TAILORED
 from anchorfit.evaluate.findings import Findings
 from anchorfit.plan import Plan
 from anchorfit.report import advice, sentences
@@ -18,10 +19,10 @@ _LISTED = 10
 def fit_summary(data: Data, findings: Findings, plan: Plan, out: str) -> str:
     models = []
     if findings.tailored and findings.tailored.model:
-        models.append(advice.TAILORED)
+        models.append(TAILORED)
     if plan.detector.source and plan.detector.takes(plan.task.k):
         models.append(plan.detector.copy_name)
-    files = ", ".join([*models, "anchors.yaml", "report.html", "metrics.json", "rejected.csv", "..."])
+    files = ", ".join([*models, ANCHORS_YAML, "report.html", "metrics.json", "rejected.csv", "..."])
     sections = {
         "Fitted": _fitted(findings, plan),
         "Notes": sentences.notes(data, findings, plan, "fitted"),

@@ -10,13 +10,14 @@ from pathlib import Path
 from anchorfit.core.outputs import Files, check_writable, remove_jobs, write_files
 from anchorfit.core.rules import PATH
 from anchorfit.core.settings import DECLARED, Settings
+from anchorfit.detectors.detector import ANCHORS_YAML
 from anchorfit.plan import Plan
 from anchorfit.report.place import Place
 from anchorfit.tracking import record
 from anchorfit.tracking.run import Run
 from anchorfit.tracking.tracker import Action, Tracker
 
-_ALWAYS_WRITTEN = ("anchors.yaml", "metrics.json", "report.html", "classes.csv", "rejected.csv", "unmatched.csv")
+_ALWAYS_WRITTEN = (ANCHORS_YAML, "metrics.json", "report.html", "classes.csv", "rejected.csv", "unmatched.csv")
 _INPUT_KEYS = [key for key, declared in DECLARED.items() if declared.rule is PATH and key != "out"]
 
 

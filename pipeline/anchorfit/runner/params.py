@@ -6,10 +6,6 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from ruamel.yaml import YAML
-from ruamel.yaml.error import MarkedYAMLError
-from ruamel.yaml.nodes import MappingNode, ScalarNode, SequenceNode
-
 from anchorfit.core.errors import FileError, InputError
 from anchorfit.core.files import SMALL_FILE, parse_yaml, read_text
 from anchorfit.core.settings import DECLARED, KEYS, check
@@ -40,12 +36,14 @@ def read_params(path: Path) -> dict[str, Any]:
 
 def parse_params(path: str, text: str) -> dict[str, Any]:
     """The file's top-level values. Its sections are other stages' business."""
+    from ruamel.yaml import YAML
+    from ruamel.yaml.error import MarkedYAMLError
 
     def load(text: str) -> Any:
         reader = YAML(typ="safe", pure=True)
         try:
             document = reader.compose(text)
-            if isinstance(document, MappingNode):
+            if document and document.id == "mapping":
                 _keep_names_as_typed(document)
             return document and reader.constructor.construct_document(document)
         except MarkedYAMLError as error:
@@ -62,11 +60,11 @@ def _is_section(key: Any, value: Any) -> bool:
     return isinstance(value, dict) and not (key == "anchors" and value.keys() & {"sizes", "scales", "aspect_ratios"})
 
 
-def _keep_names_as_typed(document: MappingNode) -> None:
+def _keep_names_as_typed(document: Any) -> None:
     """The class `010` is not class 10, nor is the folder `2024-05-01` a date."""
     for key, value in document.value:
         declared = DECLARED.get(str(key.value))
         if declared and declared.rule.textual and value.tag != _NULL:
-            for node in value.value if isinstance(value, SequenceNode) else [value]:
-                if isinstance(node, ScalarNode) and not PLAIN_NUMBER.fullmatch(node.value):
+            for node in value.value if value.id == "sequence" else [value]:
+                if node.id == "scalar" and not PLAIN_NUMBER.fullmatch(node.value):
                     node.tag = _TEXT

@@ -5,10 +5,10 @@ import json
 from anchorfit.core.boxes import Data
 from anchorfit.core.outputs import Files
 from anchorfit.core.text import printable, strides_text
+from anchorfit.detectors.detector import ANCHORS_YAML, TAILORED
 from anchorfit.detectors.exports import current_exports, fitted_exports
 from anchorfit.evaluate.findings import Findings
 from anchorfit.plan import Plan
-from anchorfit.report.advice import TAILORED
 from anchorfit.report.listings import BOX_HEADER, box_rows, listings, rejected_table
 from anchorfit.report.place import Place
 from anchorfit.report.sentences import settings_line
@@ -26,7 +26,7 @@ def export(data: Data, findings: Findings, plan: Plan) -> Files:
     return {
         "rejected.csv": as_csv(rejected_table(data)),
         "metrics.json": (json.dumps(findings.metrics(len(boxes)), indent=2) + "\n").encode(),
-        "anchors.yaml": _comments([*header, *findings.notes]) + rows.encode(),
+        ANCHORS_YAML: _comments([*header, *findings.notes]) + rows.encode(),
         "classes.csv": as_csv(class_table(boxes, findings)),
         "unmatched.csv": as_csv([BOX_HEADER, *box_rows(boxes, findings.fitted.worst, plan)]),
         "plots/curve.csv": as_csv([("generation", "objective"), *findings.curve]),

@@ -9,6 +9,7 @@ import numpy as np
 from anchorfit.core.errors import FileError
 from anchorfit.core.geometry import MAX_SIDE, Array
 from anchorfit.detectors import torch_file
+from anchorfit.detectors.detector import NO_ANCHORS
 from anchorfit.detectors.inert_pickle import Call
 from anchorfit.detectors.torch_file import TorchFile
 from anchorfit.detectors.yolov5 import model_file, tailor
@@ -57,7 +58,7 @@ def read(path: str) -> Checkpoint:
         found = _pixels_and_strides(file, model)
         if found is None:
             anchor_free = "reg_max" in _head(model)
-            raise FileError(path, model_file.NO_ANCHORS if anchor_free else "is not a YOLOv5 or YOLOv7 detector")
+            raise FileError(path, NO_ANCHORS if anchor_free else "is not a YOLOv5 or YOLOv7 detector")
         head = built_head(path, *found)
         notes = _disagreements(file, found[0], model, last)
     options, classes, epoch = _fields(saved.get("opt")), _head(model).get("nc"), saved.get("epoch")

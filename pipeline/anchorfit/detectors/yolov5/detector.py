@@ -1,6 +1,7 @@
 """The rules of YOLOv5, one-yolov5 and YOLOv7."""
 
 import os
+import re
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
@@ -10,7 +11,16 @@ from anchorfit.core.anchors import Anchors, even_levels
 from anchorfit.core.boxes import Data
 from anchorfit.core.input_boxes import InputBoxes
 from anchorfit.core.text import counted
-from anchorfit.detectors.detector import CURRENT_EXPORTS, CannotTailorError, Detector, Instructions, Tailored, Training
+from anchorfit.detectors.detector import (
+    ANCHORS_YAML,
+    CURRENT_EXPORTS,
+    TAILORED,
+    CannotTailorError,
+    Detector,
+    Instructions,
+    Tailored,
+    Training,
+)
 from anchorfit.detectors.edits import check_read_back
 from anchorfit.detectors.yolov5 import checkpoint, hyp_file, model_file, onnx_graph, tailor
 from anchorfit.detectors.yolov5.augmentation import augmented
@@ -27,6 +37,8 @@ from anchorfit.detectors.yolov5.trainer import (
     trainer_of,
 )
 from anchorfit.matching.ratio import RatioMatcher
+
+_KEY = re.compile(rb"(?m)^(anchors|head)\s*:")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -57,6 +69,10 @@ class Yolov5(Detector):
             path=stock.file,
             trainer=Trainer(v7=name.startswith("yolov7"), weights=stock.weights),
         )
+
+    @classmethod
+    def recognises(cls, source: bytes) -> bool:
+        return bool(_KEY.search(source))
 
     @classmethod
     def read(cls, path: str, source: bytes, strides: list[int] | None) -> "Yolov5":
@@ -152,6 +168,11 @@ class Yolov5(Detector):
 
     def augment(self, boxes: InputBoxes, rng: np.random.Generator) -> InputBoxes:
         return augmented(boxes, self.scales, rng)
+
+    @property
+    def copy_name(self) -> str:
+        name = f"{os.path.splitext(self.name)[0]}.yaml" if self.trained else self.name
+        return f"model-{name}" if name.lower() in (ANCHORS_YAML, TAILORED, DATA_YAML, HYP_COPY) else name
 
     def patched(self, anchors: Anchors, training: Training) -> bytes:
         assert self.source is not None

@@ -10,13 +10,12 @@ from anchorfit.core.anchors import Anchors, Level, even_levels, numeral, pairs_t
 from anchorfit.core.errors import FileError
 from anchorfit.core.files import parse_yaml
 from anchorfit.core.geometry import MAX_SIDE, Array
+from anchorfit.detectors.detector import NO_ANCHORS
 from anchorfit.detectors.edits import Edit, edited, text_of
 from anchorfit.detectors.grid_cells import in_pixels
 from anchorfit.detectors.usual_strides import likely_strides
 from anchorfit.detectors.yolov5.layers import HEADS, Layer, head_inputs, layers_of
 from anchorfit.detectors.yolov5.strides import factor, strides_of
-
-NO_ANCHORS = "has no anchors: YOLOv5u, YOLOv8 and later are anchor-free, so there is nothing to fit"
 
 
 @dataclass(frozen=True)

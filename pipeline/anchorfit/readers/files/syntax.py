@@ -1,10 +1,10 @@
 """JSON and XML for the readers, with errors that give the place."""
 
 import re
+from functools import cache
 from typing import Any, TypeVar
 
 import msgspec
-from lxml import etree
 
 from anchorfit.core.errors import FileError
 
@@ -13,7 +13,6 @@ Element = Any
 
 XML_MEMORY_PER_BYTE = 20
 _NOT_JSON = re.compile(rb"(?<=[\[,:\s])(?:NaN|-?Infinity)(?=\s*[,\]}])")
-_XML = etree.XMLParser(resolve_entities="internal", no_network=True, remove_comments=True, remove_pis=True)
 
 
 def parse_json(path: str, data: bytes, shape: type[Shape]) -> Shape:
@@ -39,7 +38,16 @@ def parse_json(path: str, data: bytes, shape: type[Shape]) -> Shape:
 
 def parse_xml(path: str, data: bytes) -> Element:
     """The root element. libxml2 refuses runaway entities and nesting over 256 levels."""
+    from lxml import etree
+
     try:
-        return etree.fromstring(data.lstrip(), _XML)
+        return etree.fromstring(data.lstrip(), _xml_parser())
     except etree.XMLSyntaxError as error:
         raise FileError(path, f"is not valid XML: {error.msg}", error.lineno) from None
+
+
+@cache
+def _xml_parser() -> Any:
+    from lxml import etree
+
+    return etree.XMLParser(resolve_entities="internal", no_network=True, remove_comments=True, remove_pis=True)

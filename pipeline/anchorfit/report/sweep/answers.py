@@ -1,8 +1,8 @@
 """The recommendation in words: the job to take, and an answer for each key that was swept."""
 
 from anchorfit.core.text import listed, strides_text
+from anchorfit.detectors.detector import ANCHORS_YAML, TAILORED
 from anchorfit.evaluate.levels import ENOUGH_BOXES, THIN_CELLS
-from anchorfit.report.advice import TAILORED
 from anchorfit.report.sweep.jobs import Job
 from anchorfit.report.sweep.ranking import EFFORT_KEYS, SIZE_KEYS, Choice, faults, is_taken, trainers_thr
 
@@ -22,7 +22,7 @@ def headline(choice: Choice) -> str:
 def file_to_use(job: Job) -> str | None:
     """By its path in the sweep's folder. None when the current anchors stay."""
     detector = job.plan.detector
-    names = {"tailored": TAILORED, "fitted": detector.copy_name if detector.source else "anchors.yaml"}
+    names = {"tailored": TAILORED, "fitted": detector.copy_name if detector.source else ANCHORS_YAML}
     return f"{job.folder}/{names[job.found.use]}" if job.found.use in names else None
 
 
