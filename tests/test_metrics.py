@@ -79,7 +79,7 @@ def test_darknet_gives_a_box_to_one_anchor():
 
 def test_a_loose_thr_does_not_hide_boxes_beyond_the_decoding():
     found = judged([[50, 50], [2, 2]], [[10, 10]], thr=8)
-    assert (found.overall.scores.bpr, found.overall.reached, found.unreachable, found.at_thr4.bpr) == (1, 1, 1, 0)
+    assert (found.overall.scores.bpr, found.overall.reached, found.unreachable, found.bpr_thr4) == (1, 1, 1, 0)
 
 
 def test_bpr_across_the_scale_augmentation():

@@ -62,7 +62,8 @@ class Assessment:
     levels: list[LevelFigures]
     augmented: SlotScores | None
     """None when the augmentation leaves no box."""
-    at_thr4: Scores
+    fitness_thr4: float
+    bpr_thr4: float
     scaled_bpr: list[float]
     """bpr with all boxes scaled by each of SCALES."""
     unmatched: int
@@ -113,6 +114,7 @@ def assess(
         val_matches, val_slots, val_reached = measured(splits.held_out)
         held_out = _figures(val_matches, val_slots, val_reached)
         listed.append(_listed(splits.held_out, val_matches, val_slots))
+    fitness_thr4, bpr_thr4 = (float(values.mean()) for values in matches.at(4))
     return Assessment(
         anchors=anchors,
         overall=overall,
@@ -120,7 +122,8 @@ def assess(
         classes=_by_class(boxes.cls, matches, slots, reached),
         levels=[_level_figures(level) for level in slots.levels(anchors)],
         augmented=slots_of(augmented, anchors, reach.matcher).scores() if len(augmented) else None,
-        at_thr4=overall.scores if thr == 4 else match(boxes.wh, sizes, 4, backend).scores(),
+        fitness_thr4=fitness_thr4,
+        bpr_thr4=bpr_thr4,
         scaled_bpr=[float(within_ratio(boxes.wh, sizes / scale, thr).any(axis=0).mean()) for scale in SCALES],
         unmatched=len(unmatched),
         listed=listed,

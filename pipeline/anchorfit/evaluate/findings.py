@@ -88,8 +88,8 @@ def _figures(found: Assessment) -> dict[str, float]:
     return {
         **_scores(found.overall),
         "within_reach": found.overall.within_reach,
-        "fitness_thr4": found.at_thr4.fitness,
-        "bpr_thr4": found.at_thr4.bpr,
+        "fitness_thr4": found.fitness_thr4,
+        "bpr_thr4": found.bpr_thr4,
         "worst_class_bpr": min(figures.scores.bpr for figures in found.classes.values()),
         "worst_class_recall": min(figures.slots.recall for figures in found.classes.values()),
         **{f"bpr_scale_{round(100 * s)}": bpr for s, bpr in zip(SCALES, found.scaled_bpr, strict=True)},

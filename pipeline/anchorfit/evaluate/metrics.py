@@ -25,22 +25,22 @@ class Scores:
 
 @dataclass(frozen=True)
 class Matches:
-    """Per box: the best ratio match and the best IoU (N,), and which anchors match it (k, N)."""
+    """Per box: the best ratio match, the best IoU, and how many anchors match it."""
 
     best: Array
     iou: Array
     hits: Array
     thr: float
 
-    @property
-    def matched(self) -> Array:
-        return self.best > 1 / self.thr
+    def at(self, thr: float) -> tuple[Array, Array]:
+        """Each box's part of fitness and of bpr, at any threshold."""
+        matched = self.best > 1 / thr
+        return self.best * matched, matched
 
     @cached_property
     def per_box(self) -> tuple[Array, Array, Array, Array]:
         """Each box's part of fitness, bpr, aat and mean_iou."""
-        matched = self.matched
-        return self.best * matched, matched, self.hits.sum(axis=0, dtype=np.int16), self.iou
+        return *self.at(self.thr), self.hits, self.iou
 
     def scores(self) -> Scores:
         return Scores(*(float(values.mean()) for values in self.per_box))
@@ -80,8 +80,7 @@ def backend_named(name: str) -> Backend:
 def match(wh: Array, anchors: Array, thr: float, backend: Backend = NUMPY) -> Matches:
     """q = min(w/a, a/w, h/b, b/h), and IoU with centres aligned, for every box and anchor."""
     xp, count = backend.xp, len(wh)
-    best, iou = np.empty(count), np.empty(count)
-    hits = np.empty((len(anchors), count), dtype=bool)
+    best, iou, hits = np.empty(count), np.empty(count), np.empty(count, np.int32)
     a, b = backend.send(anchors[:, :1]), backend.send(anchors[:, 1:])
     for start in range(0, count, backend.block):
         part = slice(start, start + backend.block)
@@ -91,7 +90,7 @@ def match(wh: Array, anchors: Array, thr: float, backend: Backend = NUMPY) -> Ma
         overlap = across * down
         best[part] = backend.fetch(xp.amax(q, 0))
         iou[part] = backend.fetch(xp.amax(overlap / (w * h + a * b - overlap), 0))
-        hits[:, part] = backend.fetch(q) > 1 / thr
+        hits[part] = (backend.fetch(q) > 1 / thr).sum(axis=0, dtype=np.int32)
     return Matches(best, iou, hits, thr)
 
 

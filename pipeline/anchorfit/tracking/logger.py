@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 Call = Callable[["Store"], None]
 _MOST_FAILURES_IN_A_ROW = 2
-_DATA_FRAMES = ("pandas", "polars")
+_NOT_NEEDED = ("numpy", "pandas", "polars")
 """MLflow imports these if it can, which takes a third of its time, and logs as well without them."""
 _PASSWORD = re.compile(r"(://[^:/@]*:)(.*)(@[^@]*)$")
 
@@ -64,7 +64,7 @@ def _load_mlflow(is_remote: bool) -> None:
     os.environ.setdefault("MLFLOW_HTTP_REQUEST_TIMEOUT", "5")
     os.environ.setdefault("MLFLOW_HTTP_REQUEST_MAX_RETRIES", "0")
     gc.disable()
-    hidden = [name for name in _DATA_FRAMES if name not in sys.modules]
+    hidden = [name for name in _NOT_NEEDED if name not in sys.modules]
     sys.modules.update(dict.fromkeys(hidden))  # type: ignore[arg-type]
     import mlflow
 
