@@ -21,9 +21,7 @@ class Rejected(NamedTuple):
 
     @property
     def where(self) -> str:
-        if not self.place:
-            return self.file
-        return f"{self.file}, {'line ' * self.place.isdigit()}{self.place}"
+        return where_text(self.file, self.place)
 
 
 @dataclass(frozen=True)
@@ -136,6 +134,13 @@ class Data:
     """Per split, the whole paths of the folders and lists that this file names, unless it gives them so itself."""
     declared_classes: int | None = None
     """The number of classes that the file tells the trainer, if it states one."""
+
+
+def where_text(file: str, place: str) -> str:
+    """a.txt, line 3; a.json, id 7"""
+    if not place:
+        return file
+    return f"{file}, line {place}" if place.isdigit() else f"{file}, {place}"
 
 
 def place_text(format: str, places: list[str], place: int) -> str:

@@ -22,16 +22,10 @@ class Configured(SizesAndRatios):
     levels: tuple[Level, ...] = ()
     count: int = 0
     current: Anchors | None = None
-    grow: float = 1.0
-    """The largest size at which the augmentation draws the input, as a multiple of `img_size`."""
 
     @abstractmethod
     def override(self, anchors: Anchors, training: Training) -> str:
         """A config that is the user's in all but the anchors and the input size."""
-
-    @property
-    def scales(self) -> tuple[float, float]:
-        return self.shrink, self.grow
 
     @property
     def copy_name(self) -> str:

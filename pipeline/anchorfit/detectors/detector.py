@@ -3,12 +3,12 @@
 import os
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, ClassVar
 
 import numpy as np
 
-from anchorfit.core.anchors import Anchors, Level, even_levels, pairs_text
+from anchorfit.core.anchors import Anchors, Level, even_levels
 from anchorfit.core.boxes import Data
 from anchorfit.core.errors import InputError
 from anchorfit.core.forms import Form
@@ -69,8 +69,8 @@ class Detector(ABC):
     presets: ClassVar[tuple[str, ...]]
     objective: ClassVar[str]
     """The default of the setting."""
-    objectives: ClassVar[tuple[str, ...]] = ("ratio", "levels", "iou")
-    units: ClassVar[str] = "sizes are input pixels"
+    objectives: ClassVar[tuple[str, ...]]
+    units: ClassVar[str]
     """Of anchors.yaml."""
     closeness: ClassVar[str]
     """The score that says how well sizes suit this trainer's rule: "fitness", "mean_iou" or "recall"."""
@@ -127,16 +127,13 @@ class Detector(ABC):
         """As it trains with this hyperparameter file."""
         raise InputError(f"hyp= is the hyperparameter file of YOLOv5 or YOLOv7, and {self.name} takes none")
 
+    @abstractmethod
     def on_strides(self, strides: tuple[int, ...]) -> "Detector":
-        """A preset with other strides. That is another head, to which the stock anchors do not belong."""
-        count = len(self.levels[0].mask) * len(strides)
-        return replace(self, levels=even_levels(count, strides), count=count, current=None)
+        """A preset with other strides."""
 
+    @abstractmethod
     def with_anchors(self, given: Any) -> "Detector":
         """With the setting `anchors` as its current ones."""
-        from anchorfit.detectors.given_anchors import with_pairs  # which needs this class
-
-        return with_pairs(self, given)
 
     @abstractmethod
     def matcher(self, thr: float) -> Matcher: ...
@@ -221,8 +218,9 @@ class Detector(ABC):
             return os.path.join(out, CURRENT_EXPORTS, self.copy_name) if self.source else ""
         return self.path if self.source or self.trained else ""
 
+    @abstractmethod
     def takes(self, k: int) -> bool:
-        return k == self.count or k % len(self.levels) == 0
+        """Whether the head can have `k` anchors."""
 
     def total(self, k: int) -> int:
         """The number of anchors that the setting `k` asks for."""
@@ -252,11 +250,9 @@ class Detector(ABC):
         """The anchors as the model's file spells them, in its `unit`."""
         return self.anchors_yaml(anchors)
 
+    @abstractmethod
     def rows_text(self, anchors: Anchors) -> list[str]:
         """Each level's anchors, to be read."""
-        return [pairs_text(row) for row in anchors.rows]
 
-    def anchors_yaml(self, anchors: Anchors) -> str:
-        notes = [f"  # stride {stride}" for stride in anchors.strides] if self.takes(len(anchors)) else [""]
-        rows = [f"  - [{pairs_text(row)}]{note}\n" for row, note in zip(anchors.rows, notes, strict=True)]
-        return "anchors:\n" + "".join(rows)
+    @abstractmethod
+    def anchors_yaml(self, anchors: Anchors) -> str: ...

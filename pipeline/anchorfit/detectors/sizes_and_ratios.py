@@ -40,7 +40,8 @@ class SizesAndRatios(Detector):
 
     rule: GridIouMatcher
     shrink: float = 1.0
-    """The least size to which the augmentation draws the input, as a share of `img_size`."""
+    grow: float = 1.0
+    """The least and the largest size at which the augmentation draws the input, as multiples of `img_size`."""
     shapes: Shapes | None = None
     """The model's own; on other strides, the stock ones scaled with them."""
 
@@ -123,10 +124,10 @@ class SizesAndRatios(Detector):
 
     @property
     def scales(self) -> tuple[float, float]:
-        return self.shrink, 1.0
+        return self.shrink, self.grow
 
     def augment(self, boxes: InputBoxes, rng: np.random.Generator) -> InputBoxes:
-        """Half of the images are mirrored, and each is drawn at a size between `shrink` and the whole."""
+        """Half of the images are mirrored, and each is drawn at a size between `shrink` and `grow`."""
         images = int(boxes.image.max()) + 1
         mirrored, scale = (rng.random(images) < 0.5)[boxes.image], rng.uniform(*self.scales, (images, 1))[boxes.image]
         width = boxes.input_wh[:, 0]

@@ -156,7 +156,6 @@ def _level_figures(level: Slots) -> LevelFigures:
 
 def _by_class(cls: Array, matches: Matches, slots: Slots, reached: Array) -> dict[int, Figures]:
     """For the classes that have boxes."""
-    cls = cls.astype(np.intp)
     counts = np.bincount(cls)
     present = np.flatnonzero(counts)
 

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import chain, islice
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from anchorfit.core.anchors import numeral
-from anchorfit.core.boxes import Boxes, Data, Rejected
+from anchorfit.core.boxes import Boxes, Data, Rejected, where_text
 from anchorfit.core.geometry import resize
 from anchorfit.evaluate.findings import Findings
 from anchorfit.plan import Plan
@@ -23,6 +23,22 @@ _SHOWN, _CROPS = 8, 4
 """Per split."""
 
 
+class BoxRow(NamedTuple):
+    """Under BOX_HEADER."""
+
+    file: str
+    place: str
+    cls: str
+    width: str
+    height: str
+    split: str
+    image: str
+
+    @property
+    def where(self) -> str:
+        return where_text(self.file, self.place)
+
+
 @dataclass(frozen=True)
 class Entry:
     """One box on the page."""
@@ -32,6 +48,19 @@ class Entry:
     image: str
     link: str | None
     crop: str | None = None
+
+
+@dataclass(frozen=True)
+class Shown:
+    """A listing on the page. It holds no boxes, since Jinja2 keeps what it is given until cycles are collected."""
+
+    anchors: str
+    kind: str
+    file: str
+    total: int
+    counts: list[tuple[str, int]]
+    """Of each split."""
+    entries: list[Entry]
 
 
 @dataclass(frozen=True)
@@ -54,15 +83,23 @@ class Listing:
     def table(self, plan: Plan) -> Rows:
         return [BOX_HEADER, *chain.from_iterable(box_rows(boxes, worst, plan) for boxes, _, worst in self.splits)]
 
-    def entries(self, plan: Plan, cropper: "Cropper | None") -> Iterator[Entry]:
+    def shown(self, plan: Plan, cropper: "Cropper | None") -> Shown:
+        return Shown(
+            anchors=self.anchors,
+            kind=self.kind,
+            file=self.file,
+            total=self.total,
+            counts=[(boxes.split, count) for boxes, count, _ in self.splits],
+            entries=list(self._entries(plan, cropper)),
+        )
+
+    def _entries(self, plan: Plan, cropper: "Cropper | None") -> Iterator[Entry]:
         for boxes, _, worst in self.splits:
             shown = worst[:_SHOWN]
             for rank, (index, row) in enumerate(zip(shown, box_rows(boxes, shown, plan), strict=True)):
-                file, place, cls, width, height, _, image = row
-                link = _link(image)
-                picture = cropper.crop(boxes, index, image) if link and cropper and rank < _CROPS else None
-                where = Rejected(file, place, cls, "").where
-                yield Entry(where, f"{cls}, {width} × {height} px", _name(image), link, picture)
+                link = _link(row.image)
+                picture = cropper.crop(boxes, index, row.image) if link and cropper and rank < _CROPS else None
+                yield Entry(row.where, f"{row.cls}, {row.width} × {row.height} px", _name(row.image), link, picture)
 
 
 def scored_splits(data: Data) -> list[Boxes]:
@@ -78,14 +115,13 @@ def listings(data: Data, findings: Findings) -> list[Listing]:
     return found
 
 
-def box_rows(boxes: Boxes, indexes: list[int], plan: Plan) -> list[tuple[str, ...]]:
-    """Under BOX_HEADER."""
+def box_rows(boxes: Boxes, indexes: list[int], plan: Plan) -> list[BoxRow]:
     if not indexes:
         return []
     training = plan.training
     sizes = resize(boxes.wh[indexes], boxes.image_wh[indexes], training.img_size, training.resize, plan.settings.tile)
     return [
-        (*boxes.origin(index), numeral(width), numeral(height), boxes.split, boxes.image_files[image])
+        BoxRow(*boxes.origin(index), numeral(width), numeral(height), boxes.split, boxes.image_files[image])
         for index, (width, height), image in zip(
             indexes, sizes.round(2).tolist(), boxes.image[indexes].tolist(), strict=True
         )

@@ -19,7 +19,8 @@ def run_page(data: Data, findings: Findings, plan: Plan, place: Place, figures: 
     """Without `figures`, no image is opened for crops either."""
     detector, fitted, out = plan.detector, findings.fitted.anchors, place.out
     advised, lists, cropper = advice.advised_set(findings), listings(data, findings), Cropper() if figures else None
-    advised_first = sorted(lists, key=lambda listing: listing.anchors != advised)
+    advised_first = sorted(lists, key=lambda listing: listing.anchors != advised)  # they get their crops first
+    shown = {listing.file: listing.shown(plan, cropper) for listing in advised_first}
     return render(
         "report.html",
         dataset=dataset_name(plan.settings.data, place.home),
@@ -43,8 +44,7 @@ def run_page(data: Data, findings: Findings, plan: Plan, place: Place, figures: 
         classes=class_overview(data.boxes, findings)[: _MOST_CLASSES + 1],
         rejected=[(boxes.split, len(boxes.rejected)) for boxes in scored_splits(data)],
         rejected_entries=list(rejected_entries(data)),
-        listings=lists,
-        entries={listing.file: list(listing.entries(plan, cropper)) for listing in advised_first},
+        listings=[shown[listing.file] for listing in lists],
         advised=advised,
         data_lines=sentences.data_lines(data, plan),
         settings=sentences.settings_line(plan),

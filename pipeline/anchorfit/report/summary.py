@@ -3,7 +3,7 @@
 import textwrap
 
 from anchorfit.core.anchors import pairs_text
-from anchorfit.core.boxes import Data, Rejected
+from anchorfit.core.boxes import Data
 from anchorfit.core.text import counted, printable
 from anchorfit.detectors.detector import ANCHORS_YAML, TAILORED
 from anchorfit.evaluate.findings import Findings
@@ -37,8 +37,8 @@ def check_summary(data: Data, findings: Findings, plan: Plan) -> str:
     if findings.current:
         sections["Current"] = as_lines(level_rows(findings.current, (), plan))
         sections["Unmatched"] = [
-            f"{Rejected(file, place, cls, '').where}: {cls}, {width}x{height} px"
-            for file, place, cls, width, height, *_ in box_rows(data.boxes, findings.current.worst[:_LISTED], plan)
+            f"{row.where}: {row.cls}, {row.width}x{row.height} px"
+            for row in box_rows(data.boxes, findings.current.worst[:_LISTED], plan)
         ]
     if findings.verdict.word == "replace":
         sections["Next"] = ["run the same command with `fit` for `check` to get new anchors"]

@@ -14,8 +14,9 @@ from anchorfit.core.input_boxes import InputBoxes
 from anchorfit.core.text import command_line, counted, listed, plural
 from anchorfit.detectors.darknet import cfg
 from anchorfit.detectors.darknet.presets import PRESETS
-from anchorfit.detectors.detector import Detector, Instructions, Training
+from anchorfit.detectors.detector import Instructions, Training
 from anchorfit.detectors.edits import check_read_back
+from anchorfit.detectors.free_sizes import FreeSizes
 from anchorfit.detectors.grid_cells import in_pixels
 from anchorfit.matching.best_iou import BestIouMatcher
 
@@ -26,7 +27,7 @@ _RANDOM_SCALE = 1.4
 
 
 @dataclass(frozen=True, kw_only=True)
-class Darknet(Detector):
+class Darknet(FreeSizes):
     suffixes = (".cfg",)
     presets = tuple(PRESETS)
     objective = "iou"

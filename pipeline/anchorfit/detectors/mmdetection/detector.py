@@ -18,7 +18,7 @@ from anchorfit.detectors.inert_config.limits import Budget, Place
 from anchorfit.detectors.mmdetection.config_file import in_import_style, load
 from anchorfit.detectors.mmdetection.head import Generator, Head, detector_keys, octave, read_head
 from anchorfit.detectors.mmdetection.pipeline import Pipeline, read_pipeline
-from anchorfit.detectors.sizes_and_ratios import list_text
+from anchorfit.detectors.sizes_and_ratios import list_text, stock_pyramid
 from anchorfit.matching.grid_iou import GridIouMatcher
 
 _PROPORTION_TOLERANCE = 2e-3
@@ -40,12 +40,12 @@ class Mmdetection(Configured):
     def preset(cls, name: str) -> Detector | None:
         if name not in cls.presets:
             return None
+        _, strides, foreground = stock_pyramid(name)
+        rule = GridIouMatcher(foreground=foreground, rescue_takes=True)
         if name.endswith("retinanet"):
-            key, strides, scales = "bbox_head", (8, 16, 32, 64, 128), octave(4, 3)
-            rule = GridIouMatcher(foreground=0.5, rescue_takes=True)
+            key, scales = "bbox_head", octave(4, 3)
         else:
-            key, strides, scales = "rpn_head", (4, 8, 16, 32, 64), octave(8, 1)
-            rule = GridIouMatcher(foreground=0.7, rescue_from=0.3, rescue_takes=True)
+            key, scales, rule = "rpn_head", octave(8, 1), replace(rule, rescue_from=0.3)
         head = Head(("model", key, "anchor_generator"), Generator(strides, strides, scales), rule)
         return cls._of(head, Pipeline(), name)
 

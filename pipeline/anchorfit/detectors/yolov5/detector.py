@@ -22,6 +22,7 @@ from anchorfit.detectors.detector import (
     Training,
 )
 from anchorfit.detectors.edits import check_read_back
+from anchorfit.detectors.free_sizes import FreeSizes
 from anchorfit.detectors.yolov5 import checkpoint, hyp_file, model_file, onnx_graph, tailor
 from anchorfit.detectors.yolov5.augmentation import augmented
 from anchorfit.detectors.yolov5.built_head import BuiltHead
@@ -42,7 +43,7 @@ _KEY = re.compile(rb"(?m)^(anchors|head)\s*:")
 
 
 @dataclass(frozen=True, kw_only=True)
-class Yolov5(Detector):
+class Yolov5(FreeSizes):
     suffixes = (".yaml", ".yml")
     presets = tuple(PRESETS)
     objective = "levels"

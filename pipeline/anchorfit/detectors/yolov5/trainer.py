@@ -9,6 +9,7 @@ from typing import Any
 import yaml
 
 from anchorfit.core.boxes import Data
+from anchorfit.core.settings import USUAL_THR
 from anchorfit.core.text import command_line
 from anchorfit.detectors.detector import Instructions, Training
 from anchorfit.detectors.yolov5.layers import layers_of
@@ -73,7 +74,7 @@ def instructions(trainer: Trainer, model: str, data: str, training: Training, hy
         files += ["--hyp", hyp]
     else:
         remarks[0] += "; keep `anchors` out of its --hyp file"
-        if training.thr != 4:
+        if training.thr != USUAL_THR:
             remarks.append(f"set anchor_t: {training.thr:g} in that file")
     if not data:
         remarks.append("YOUR_DATA.yaml describes the dataset, which the trainer reads as YOLO labels only")
