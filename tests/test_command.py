@@ -137,10 +137,10 @@ def test_new_anchors_pass_the_check(cli):
         ("from anchorfit.cli.main import main; sys.argv[1:] = ['--help']; main()", "numba mlflow numpy hydra"),
         (
             "from anchorfit.cli.main import main; sys.argv[1:] = ['check', 'model=yolov5', 'k=9']; assert main() == 1",
-            "matplotlib jinja2 hydra",
+            "matplotlib jinja2 hydra PIL lxml ruamel anchorfit.detectors.torchvision",
         ),
         ("import anchorfit.autoanchor", "hydra mlflow dvc yaml lxml PIL msgspec torch"),
-        ("from anchorfit import *", "hydra mlflow dvc"),
+        ("from anchorfit import *", "hydra mlflow dvc numba"),
     ],
 )
 def test_imports_stay_light(code, unloaded):

@@ -104,6 +104,19 @@ def test_the_drop_in_and_the_command_agree(cli, capsys, centre):
     assert anchorfit.score(wh, pixels(head)).fitness == pytest.approx(anchorfit.score(wh, expected).fitness, abs=0.01)
 
 
+@pytest.mark.parametrize(("preset", "verdict"), [("yolov5", "replace"), ("yolov7-tiny", "keep")])
+def test_a_model_is_judged_under_its_own_trainers_augmentation(cli, capsys, preset, verdict):
+    """These two have the same anchors, but YOLOv7 enlarges boxes more."""
+    wh = cloud(600, centre=3.1, spread=0.2).round()
+    write_yolo("d", images_of(wh))
+    assert f"Verdict   {verdict}" in cli("check", "d", f"model={preset}")[1]
+    model, _ = detector(ARRAYS)
+    if preset.startswith("yolov7"):
+        model.traced = False
+    check_anchors(dataset(wh), model)
+    assert capsys.readouterr().out.startswith(f"anchorfit: {verdict}")
+
+
 def test_placeholders_are_replaced(framework):
     model, head = detector(framework, np.tile(np.arange(6), 3))
     check_anchors(dataset(THIN), model)

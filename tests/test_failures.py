@@ -18,7 +18,7 @@ def test_an_exception_is_not_a_verdict(cli, monkeypatch, error, message):
     def fail(*_):
         raise error
 
-    monkeypatch.setattr("anchorfit.cli.commands.read_data", fail)
+    monkeypatch.setattr("anchorfit.cli.commands.extract", fail)
     status, _, err = cli("check")
     assert (status, err.count("\n"), message in err) == (2, 1, True)
 

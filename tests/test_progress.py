@@ -3,13 +3,16 @@
 import io
 import sys
 import time
+from types import SimpleNamespace
 
+import numpy as np
 import pytest
 
+from anchorfit.autoanchor import check_anchors
 from anchorfit.core.progress import progress, step
 from label_files import images_of, write_yolo
 from processes import wait_for
-from support import cloud
+from support import DEFAULTS, cloud
 
 
 class Terminal(io.StringIO):
@@ -20,6 +23,15 @@ class Terminal(io.StringIO):
 @pytest.fixture
 def _at_once(monkeypatch):
     monkeypatch.setattr("anchorfit.core.progress._SECONDS_UNSEEN", 0)
+
+
+@pytest.fixture
+def shown(monkeypatch):
+    """The titles of the steps so far."""
+    titles = []
+    monkeypatch.setattr("anchorfit.core.progress.on_terminal", lambda: True)
+    monkeypatch.setattr("anchorfit.core.progress._Line.run", lambda line: titles.append(line.title))
+    return titles
 
 
 @pytest.mark.usefixtures("_at_once")
@@ -57,10 +69,14 @@ def test_a_pipe_gets_nothing(capsys):
         ("fit d -m gen=0,1", ["reading the dataset", "sweeping", "drawing the report"]),
     ],
 )
-def test_each_part_of_a_command_is_a_step(cli, monkeypatch, words, titles):
+def test_each_part_of_a_command_is_a_step(cli, shown, words, titles):
     write_yolo("d", images_of(cloud(60)))
-    shown = []
-    monkeypatch.setattr("anchorfit.core.progress.on_terminal", lambda: True)
-    monkeypatch.setattr("anchorfit.core.progress._Line.run", lambda line: shown.append(line.title))
     cli(*words.split())
     assert shown[-3:] == titles
+
+
+def test_the_drop_in_shows_its_steps_too(shown):
+    write_yolo("d", images_of(cloud(60, centre=4, spread=0.5)))
+    strides = np.array([8, 16, 32])
+    check_anchors("d", SimpleNamespace(anchors=DEFAULTS.reshape(3, 3, 2) / strides[:, None, None], stride=strides))
+    assert shown[-2:] == ["reading the dataset", "fitting and scoring anchors"]

@@ -1,6 +1,8 @@
 """A sweep ends in one job to take."""
 
+import gc
 import sys
+import weakref
 from pathlib import Path
 from urllib.parse import unquote
 
@@ -8,7 +10,12 @@ import lxml.html
 import numpy as np
 import pytest
 
+from anchorfit.cli.job import Work, compute
+from anchorfit.core.settings import Settings
+from anchorfit.plan import load_plan
+from anchorfit.report.place import Place
 from anchorfit.report.tables import as_lines
+from anchorfit.stages.extract import read_data
 from label_files import images_of, write_coco
 from model_texts import PAN_YAML
 from processes import shell
@@ -98,6 +105,7 @@ def test_the_page_names_links_and_explains(cli):
 
 def test_a_terminal_table_reads_no_markup():
     assert as_lines([("a", "n"), ("[red]:smile:\x1b", 1200)]) == ["a                     n", r"[red]:smile:\x1b  1,200"]
+    assert as_lines([("猫", 1), ("cat", 2)]) == ["猫   1", "cat  2"]
 
 
 @pytest.mark.parametrize(("words", "jobs"), [("sweep=grid k=9 gen=0", 3), ("sweep=methods", 18), ("sweep=sizes", 6)])
@@ -114,6 +122,29 @@ def test_a_sweep_opens_its_labels_once(cli):
     once = len(opened)
     cli("fit", "d", "-m", "k=3,6", "img_size=320,640")
     assert len(opened) == 2 * once > 0
+
+
+def test_jobs_that_share_their_baseline_give_the_files_of_single_runs(cli):
+    write_coco("d", images_of(cloud(400, centre=2.4)))
+    cli("fit", "d", "-m", "k=6,9", "thr=3,4", "img_size=320,640", "out=all")
+    for job in table("all/sweep.csv"):
+        cli("fit", "d", *(f"{key}={job[key]}" for key in ("k", "thr", "img_size")), "out=one")
+        assert written(f"all/{job['folder']}") == written("one")
+
+
+def test_a_job_lets_go_of_its_boxes():
+    """A worker is sent them anew for each job, and joblib cannot remove its shared files while they are held."""
+    settings = Settings(gen=0)
+    data, plan = read_data(settings), load_plan(settings)
+    arrays = [weakref.ref(value) for value in vars(data.boxes).values() if isinstance(value, np.ndarray)]
+    gc.disable()
+    try:
+        place = Place("/", "/out")
+        result = compute(Work(number=0, varied={}, plan=plan, data=data, folder="0", place=place, draw=False, sweep=""))
+        del data
+        assert (result.run.status, [array() for array in arrays]) == ("FINISHED", [None] * 7)
+    finally:
+        gc.enable()
 
 
 def test_joblib_gives_the_same_files(cli):

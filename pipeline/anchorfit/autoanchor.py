@@ -42,7 +42,7 @@ def check_anchors(dataset: Any, model: Any, thr: float = 4.0, imgsz: int = 640, 
         model = model.module
     head = model.model[-1] if hasattr(model, "model") else model
     given = {key: _plain(value) for key, value in {"img_size": imgsz, "thr": thr, **settings}.items()}
-    plan = _plan(given, _read(head), loaded=not isinstance(dataset, str | os.PathLike))
+    plan = _plan(given, model, _read(head), loaded=not isinstance(dataset, str | os.PathLike))
     try:
         findings = _examine(dataset, plan)
     except InputError as error:
@@ -67,9 +67,9 @@ def check_anchors(dataset: Any, model: Any, thr: float = 4.0, imgsz: int = 640, 
         print(f"  {_fit_command(options, dataset, model, given)}")
 
 
-def _plan(given: dict[str, Any], anchors: Anchors, loaded: bool) -> "Plan":
+def _plan(given: dict[str, Any], model: Any, anchors: Anchors, loaded: bool) -> "Plan":
     """For the built head. The imports wait until now, so that importing the drop-in stays quick."""
-    from anchorfit.detectors.table import load_detector
+    from anchorfit.detectors.table import load_detector, preset_like
     from anchorfit.plan import make_plan
     from anchorfit.stages.extract import READING_KEYS
 
@@ -85,7 +85,7 @@ def _plan(given: dict[str, Any], anchors: Anchors, loaded: bool) -> "Plan":
             "for another k or other strides, train the model file that `anchorfit fit` writes"
         )
     current = anchors if _are_real(anchors) else None
-    detector = load_detector(settings.model, hyp=settings.hyp)
+    detector = load_detector(preset_like(model), hyp=settings.hyp)
     return make_plan(settings, replace(detector, levels=anchors.levels, count=len(anchors), k=None, current=current))
 
 

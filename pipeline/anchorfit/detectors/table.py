@@ -53,6 +53,13 @@ def built_detector(model: Any) -> tuple[Detector, Callable[[Anchors], None]]:
     return detector, partial(live.write, model, detector)
 
 
+def preset_like(model: Any) -> str:
+    """The preset whose trainer a built YOLO belongs to."""
+    from anchorfit.detectors.yolov5.presets import V7_FIELD
+
+    return "yolov7" if hasattr(model, V7_FIELD) else "yolov5"
+
+
 def _named(model: str, strides: list[int] | None, home: str) -> Detector:
     path = os.path.join(home, os.path.expanduser(model))
     is_file, unrecognised = os.path.isfile(path), []

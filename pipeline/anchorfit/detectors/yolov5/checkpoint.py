@@ -15,6 +15,7 @@ from anchorfit.detectors.torch_file import TorchFile
 from anchorfit.detectors.yolov5 import model_file, tailor
 from anchorfit.detectors.yolov5.built_head import BuiltHead, built_head
 from anchorfit.detectors.yolov5.layers import layers_of
+from anchorfit.detectors.yolov5.presets import V7_FIELD
 
 _CONFIG_DEPTH, _CONFIG_SIZE = 8, 100_000
 """The size counts values, and the characters of text."""
@@ -70,7 +71,7 @@ def read(path: str) -> Checkpoint:
         classes=classes if type(classes) is int and 0 < classes < MAX_SIDE else None,
         side=_side(options.get("imgsz"), head.strides),
         anchor_t=float(anchor_t) if isinstance(anchor_t, int | float) and 1 < anchor_t < MAX_SIDE else None,
-        v7="traced" in model,
+        v7=V7_FIELD in model,
         stripped=not (midway or ema or saved.get("optimizer") is not None),
         notes=notes,
     )
