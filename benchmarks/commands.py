@@ -27,7 +27,6 @@ for k, thr, gen in {fits}:
 """
 USUAL_FIT = (9, 4, 1000)
 GRID = [(k, thr, gen) for k in (6, 9, 12) for thr in (3, 4, 5) for gen in (0, 100, 1000)]
-PARALLEL_JOBS = 24
 
 
 class Seconds(NamedTuple):
@@ -90,7 +89,7 @@ def versus(bench: Bench) -> str:
 
     def compare_one_job(boxes: int, theirs: float) -> None:
         data = bench.dataset(boxes, per_image=12)
-        check, fit = (bench.time("anchorfit", command, data, runs=5) for command in ("check", "fit"))
+        check, fit = (bench.time("anchorfit", command, data, runs=9) for command in ("check", "fit"))
         compare("`check`", boxes, check.to_end, theirs)
         compare("`fit`, until its verdict is printed", boxes, fit.to_verdict, theirs)
         compare("`fit`, with the pages and MLflow", boxes, fit.to_end, theirs)
@@ -130,8 +129,8 @@ def interfaces(bench: Bench) -> str:
             seconds = {
                 "API: import, `read` and `fit`": float(api),
                 "drop-in: the call, on loaded labels": float(drop_in),
-                "`check`": bench.time("anchorfit", "check", *given).to_end,
-                "`fit`": bench.time("anchorfit", "fit", *given).to_end,
+                "`check`": bench.time("anchorfit", "check", *given, runs=3).to_end,
+                "`fit`": bench.time("anchorfit", "fit", *given, runs=3).to_end,
                 "`dvc repro`, all six stages": bench.time("dvc", "repro", "--force").to_end,
                 "`fit -m seed=0,1`": bench.time("anchorfit", "fit", *given, "-m", "seed=0,1").to_end,
             }
@@ -145,9 +144,9 @@ def interfaces(bench: Bench) -> str:
 
 def parallel(bench: Bench) -> str:
     """joblib beside the default launcher, on short jobs and on jobs of a second or more."""
-    small, large = bench.options.versus_boxes
+    quick, slow = (bench.options.versus_boxes[0], "yolov5"), (bench.options.parallel_boxes, "torchvision-retinanet")
     rows = []
-    for jobs, boxes, model in ((64, small, "yolov5"), (PARALLEL_JOBS, large, "torchvision-retinanet")):
+    for jobs, (boxes, model) in ((64, quick), (16, slow), (64, slow)):
         command = ("anchorfit", "fit", bench.dataset(boxes, per_image=12), f"model={model}", "-m")
         one = bench.time(*command, "seed=0").to_end
         serial = bench.time(*command, f"seed=range({jobs})").to_end
@@ -182,7 +181,8 @@ if __name__ == "__main__":
     parser.add_argument("--tables", nargs="+", choices=list(tables), default=list(tables))
     parser.add_argument("--models", nargs="+", default=["yolov5", "yolov4", "torchvision-retinanet"], help="presets")
     parser.add_argument("--boxes", nargs="+", type=int, default=[300, 30_000, 3_000_000], help="for interfaces")
-    parser.add_argument("--versus-boxes", nargs=2, type=int, default=[3000, 160_000], help="for versus and parallel")
+    parser.add_argument("--versus-boxes", nargs=2, type=int, default=[3000, 160_000], help="for versus")
+    parser.add_argument("--parallel-boxes", type=int, default=400_000, help="enough for jobs of a second or more")
     parser.add_argument("--whole-grid", action="store_true", help="make YOLOv5's 27 fits, which takes seven minutes")
     options = parser.parse_args()
     os.environ["PATH"] = str(Path(sys.executable).parent) + os.pathsep + os.environ["PATH"]

@@ -80,11 +80,14 @@ def in_input(boxes: Boxes, img_size: Size, mode: str, tile: Size | None = None) 
     frame = np.broadcast_to(image_wh * scale, xy.shape)
     own_canvas = mode in ("none", *SHORT_SIDE)
     width, height = np.ceil(frame.max(axis=0)).astype(int).tolist() if own_canvas else pair(img_size, "img_size")
-    margin = 0 if own_canvas else (np.tile([width, height], (len(xy), 1)) - frame) / 2
+    xy = xy * scale
+    if not own_canvas:
+        for axis, side in enumerate((width, height)):
+            xy[:, axis] += (side - frame[:, axis]) / 2
     wh = boxes.wh * scale if tile is None else boxes.resized(img_size, mode, tile)
     # Copies: a sweep's worker keeps the result, and joblib waits a second for any of its shared arrays that is held.
     image, cls = np.array(image, np.intp), np.array(boxes.cls, np.intp)
-    return InputBoxes(wh, xy * scale + margin, frame, image, cls, (width, height), own_canvas)
+    return InputBoxes(wh, xy, frame, image, cls, (width, height), own_canvas)
 
 
 @dataclass(frozen=True)

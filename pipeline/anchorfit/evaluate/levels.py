@@ -77,7 +77,9 @@ class Thickness:
         self._images = np.zeros((_FOLDS, len(splits.all), len(STRIDES) + 1), np.int64)
         for number, boxes in enumerate(splits.all):
             fold = (boxes.image % _FOLDS).astype(np.intp)
-            large = np.searchsorted(THICK_CELLS * np.array(STRIDES), np.sqrt(boxes.wh[:, 0] * boxes.wh[:, 1]), "right")
+            side, large = np.sqrt(boxes.wh[:, 0] * boxes.wh[:, 1]), np.zeros(len(boxes), np.int8)
+            for stride in STRIDES:
+                large += side >= THICK_CELLS * stride
             self._classes += _counts((fold, boxes.cls, large), self._classes.shape)
             self._images[:, number] = _by_smallest_box(boxes, large)
             if boxes is splits.fitted:
@@ -142,7 +144,7 @@ def _counts(indexes: tuple[Array, ...], shape: tuple[int, ...]) -> Array:
 
 def _by_smallest_box(boxes: InputBoxes, large: Array) -> Array:
     """(folds, strides + 1): the images, by how many of the strides even their smallest box is large for."""
-    smallest = np.full(boxes.image.max() + 1, len(STRIDES) + 1)
+    smallest = np.full(boxes.image.max() + 1, len(STRIDES) + 1, large.dtype)
     np.minimum.at(smallest, boxes.image, large)
     images = np.flatnonzero(smallest <= len(STRIDES))
     return _counts((images % _FOLDS, smallest[images]), (_FOLDS, len(STRIDES) + 1))

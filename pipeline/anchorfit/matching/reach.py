@@ -13,6 +13,7 @@ from anchorfit.matching.assignment import Matcher
 
 WITHIN_REACH = 0.3
 """On the grid: the IoU below which an anchor is background to every trainer."""
+_BLOCK = 1024
 
 
 @dataclass(frozen=True)
@@ -40,11 +41,13 @@ class Reach:
 
 @kernel
 def _no_larger(wh: Array, limits: Array, pairs: Array) -> Array:
-    kept, w, h = np.empty_like(pairs), np.empty(len(wh)), np.empty(len(wh))
-    for i in range(len(wh)):
-        w[i], h[i] = wh[i, 0], wh[i, 1]
-    for j in range(len(limits)):
-        a, b, given, out = limits[j, 0], limits[j, 1], pairs[j], kept[j]
-        for i in range(len(wh)):
-            out[i] = given[i] & (w[i] <= a) & (h[i] <= b)
+    kept, w, h = np.empty_like(pairs), np.empty(_BLOCK), np.empty(_BLOCK)
+    for start in range(0, len(wh), _BLOCK):
+        end = min(start + _BLOCK, len(wh))
+        for i in range(end - start):
+            w[i], h[i] = wh[start + i, 0], wh[start + i, 1]
+        for j in range(len(limits)):
+            a, b, given, out = limits[j, 0], limits[j, 1], pairs[j, start:end], kept[j, start:end]
+            for i in range(len(out)):
+                out[i] = given[i] & (w[i] <= a) & (h[i] <= b)
     return kept
