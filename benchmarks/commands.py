@@ -87,24 +87,18 @@ def versus(bench: Bench) -> str:
     def compare(command: str, boxes: int, ours: float, theirs: float) -> None:
         rows.append([command, f"{boxes:,}", f"{ours:.2f} s", f"{theirs:.1f} s", f"{theirs / ours:.1f}x"])
 
-    def compare_one_job(boxes: int, theirs: float) -> None:
+    for boxes in bench.options.versus_boxes:
         data = bench.dataset(boxes, per_image=12)
+        theirs = median(start + seconds for start, [seconds] in (bench.peer(data, [USUAL_FIT]) for _ in range(3)))
         check, fit = (bench.time("anchorfit", command, data, runs=9) for command in ("check", "fit"))
         compare("`check`", boxes, check.to_end, theirs)
         compare("`fit`, until its verdict is printed", boxes, fit.to_verdict, theirs)
         compare("`fit`, with the pages and MLflow", boxes, fit.to_end, theirs)
 
-    small, large = bench.options.versus_boxes
-    data = bench.dataset(small, per_image=12)
-    peers = [bench.peer(data, [USUAL_FIT]) for _ in range(3)]
-    compare_one_job(small, median(start + seconds for start, [seconds] in peers))
-
-    data = bench.dataset(large, per_image=12)
     fits = GRID if bench.options.whole_grid else [fit for fit in GRID if fit[:2] == USUAL_FIT[:2]]
     start, seconds = bench.peer(data, fits)
-    compare_one_job(large, start + seconds[fits.index(USUAL_FIT)])
     sweep = bench.time("anchorfit", "fit", data, "-m", "sweep=grid", runs=3)
-    compare("`fit -m sweep=grid`, 27 jobs", large, sweep.to_end, start + sum(seconds) * len(GRID) / len(fits))
+    compare("`fit -m sweep=grid`, 27 jobs", boxes, sweep.to_end, start + sum(seconds) * len(GRID) / len(fits))
     table = markdown(["command", "boxes", "anchorfit", "YOLOv5", "ratio"], rows)
     if fits == GRID:
         return table

@@ -15,10 +15,10 @@ from processes import shell
     [(MemoryError(), "out of memory"), (KeyError("a\nb"), "unexpected KeyError"), (SystemExit(1), "SystemExit")],
 )
 def test_an_exception_is_not_a_verdict(cli, monkeypatch, error, message):
-    def fail(*_):
+    def fail(*_, **__):
         raise error
 
-    monkeypatch.setattr("anchorfit.cli.commands.extract", fail)
+    monkeypatch.setattr("anchorfit.cli.commands.read_data", fail)
     status, _, err = cli("check")
     assert (status, err.count("\n"), message in err) == (2, 1, True)
 

@@ -5,12 +5,12 @@ import re
 from argparse import ArgumentParser, Namespace
 from typing import NoReturn
 
-from anchorfit.core.boxes import Data
 from anchorfit.core.errors import InputError
-from anchorfit.core.jit import load_compiler_meanwhile
+from anchorfit.core.jit import load_compiler
 from anchorfit.core.settings import Settings
 from anchorfit.evaluate.metrics import backend_named
 from anchorfit.plan import Plan, load_plan
+from anchorfit.readers.files.workers import usable_cores
 from anchorfit.report.summary import check_summary
 from anchorfit.runner.destination import Destination, foreseen_files
 from anchorfit.runner.failures import logging_failure
@@ -18,7 +18,7 @@ from anchorfit.runner.plain import plain_settings
 from anchorfit.runner.results import finish
 from anchorfit.runner.template import conf_folder
 from anchorfit.stages.examine import examine
-from anchorfit.stages.extract import extract, opened
+from anchorfit.stages.extract import read_data
 from anchorfit.tracking import record
 from anchorfit.tracking.tracker import Tracker
 
@@ -114,27 +114,23 @@ def _plan(settings: Settings) -> Plan:
     return load_plan(settings)
 
 
-def _read(plan: Plan) -> Data:
-    with opened(plan.settings) as source:
-        load_compiler_meanwhile()
-        return extract(source, plan.settings)
-
-
 def _fit(settings: Settings, tracker: Tracker) -> int:
     with logging_failure(settings, tracker) as run:
         plan = _plan(settings)
         record.planned(run, plan)
         destination = Destination([plan.settings], tracker)
         destination.check(foreseen_files(plan))
-        data = _read(plan)
-        destination.get_ready()  # not before, since reading takes all cores
+        if usable_cores() > 2:  # with fewer, it would hold up the reading, and so the verdict
+            destination.get_ready()
+        data = read_data(plan.settings, meanwhile=load_compiler)
+        destination.get_ready()
         finish(run, data, examine(data, plan), plan, destination)
     return 0
 
 
 def _check(settings: Settings) -> int:
     plan = _plan(settings)
-    data = _read(plan)
+    data = read_data(plan.settings, meanwhile=load_compiler)
     findings = examine(data, plan)
     print(check_summary(data, findings, plan))
     return int(findings.verdict.word == "replace")

@@ -8,6 +8,7 @@ from anchorfit.cli.grid import Point
 from anchorfit.cli.job import Result, Work
 from anchorfit.core.boxes import Data
 from anchorfit.core.errors import InputError
+from anchorfit.core.jit import load_compiler
 from anchorfit.core.progress import step
 from anchorfit.core.text import printable
 from anchorfit.evaluate.metrics import backend_named
@@ -78,7 +79,7 @@ class Sweep:
         key = repr([getattr(plan.settings, key) for key in READING_KEYS])
         if key not in self._datasets:
             try:
-                self._datasets[key] = data = read_data(plan.settings)
+                self._datasets[key] = data = read_data(plan.settings, meanwhile=load_compiler)
                 self._data_lines += [*alarm(data.boxes), *data_lines(data, plan)]
                 self._inputs.append(record.dataset(data, plan.settings, self._destination.home))
             except InputError as error:

@@ -42,8 +42,8 @@ def summing_kernel(function: Function) -> Function:
     return cast(Function, _Kernel(function, reorder=True))
 
 
-def load_compiler_meanwhile() -> None:
-    """For a caller that is about to wait for files."""
+def load_compiler() -> None:
+    """On another thread, for a caller that is about to wait for files."""
 
     def load() -> None:
         from anchorfit.core.compiler import start_runtime

@@ -7,7 +7,7 @@ import numpy as np
 from anchorfit.core.anchors import Anchors
 from anchorfit.core.geometry import Array
 from anchorfit.core.input_boxes import InputBoxes, Splits
-from anchorfit.evaluate.metrics import NUMPY, Backend, Matches, Scores, match
+from anchorfit.evaluate.metrics import NUMPY, Backend, Matches, Scores, match, mean
 from anchorfit.evaluate.slots import Slots, SlotScores, slots_of
 from anchorfit.matching.ratio import within_ratio
 from anchorfit.matching.reach import Reach
@@ -114,7 +114,7 @@ def assess(
         val_matches, val_slots, val_reached = measured(splits.held_out)
         held_out = _figures(val_matches, val_slots, val_reached)
         listed.append(_listed(splits.held_out, val_matches, val_slots))
-    fitness_thr4, bpr_thr4 = (float(values.mean()) for values in matches.at(4))
+    fitness_thr4, bpr_thr4 = map(mean, matches.at(4))
     return Assessment(
         anchors=anchors,
         overall=overall,
@@ -124,7 +124,7 @@ def assess(
         augmented=slots_of(augmented, anchors, reach.matcher).scores() if len(augmented) else None,
         fitness_thr4=fitness_thr4,
         bpr_thr4=bpr_thr4,
-        scaled_bpr=[float(within_ratio(boxes.wh, sizes / scale, thr).any(axis=0).mean()) for scale in SCALES],
+        scaled_bpr=[mean(np.logical_or.reduce(within_ratio(boxes.wh, sizes / scale, thr))) for scale in SCALES],
         unmatched=len(unmatched),
         listed=listed,
         unreachable=int(np.count_nonzero(passed & ~reached) + np.count_nonzero(~small_enough.any(axis=0))),

@@ -9,6 +9,7 @@ from anchorfit.core.anchors import Anchors
 from anchorfit.core.geometry import Array
 from anchorfit.core.input_boxes import InputBoxes
 from anchorfit.core.jit import kernel
+from anchorfit.evaluate.metrics import mean
 from anchorfit.matching.assignment import Matcher
 
 _BLOCK = 2**13
@@ -46,7 +47,7 @@ class Slots:
         return np.logical_or.reduce(self.passes), positives, np.logical_or.reduce(self.wanted) & ~self.alone.any(axis=0)
 
     def scores(self) -> SlotScores:
-        return SlotScores(*(float(values.mean()) for values in self.per_box))
+        return SlotScores(*map(mean, self.per_box))
 
     def levels(self, anchors: Anchors) -> list["Slots"]:
         """As if each level were the only one."""

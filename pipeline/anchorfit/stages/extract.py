@@ -3,7 +3,7 @@
 import hashlib
 import os
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -53,6 +53,9 @@ def extract(source: Source, settings: Settings) -> Data:
     )
 
 
-def read_data(settings: Settings) -> Data:
+def read_data(settings: Settings, meanwhile: Callable[[], None] | None = None) -> Data:
+    """`meanwhile` starts other work once the files are found, since reading many of them is partly waiting."""
     with opened(settings) as source:
+        if meanwhile:
+            meanwhile()
         return extract(source, settings)
