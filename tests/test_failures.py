@@ -23,8 +23,9 @@ def test_an_exception_is_not_a_verdict(cli, monkeypatch, error, message):
     assert (status, err.count("\n"), message in err) == (2, 1, True)
 
 
-def test_a_broken_installation_is_not_a_verdict():
-    code = "import sys; sys.modules['numpy'] = None; from anchorfit.cli.main import main; sys.exit(main())"
+@pytest.mark.parametrize("missing", ["numpy", "numba"])
+def test_a_broken_installation_is_not_a_verdict(missing):
+    code = f"import sys; sys.modules['{missing}'] = None; from anchorfit.cli.main import main; sys.exit(main())"
     assert shell(sys.executable, "-c", code, "check", status=2).count("\n") == 1
 
 

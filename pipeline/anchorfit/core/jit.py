@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any, TypeVar, cast
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -46,8 +47,9 @@ def load_compiler() -> None:
     """On another thread, for a caller that is about to wait for files."""
 
     def load() -> None:
-        from anchorfit.core.compiler import start_runtime
+        with _ONE_AT_A_TIME, suppress(Exception):  # the first kernel meets any fault again, and reports it
+            from anchorfit.core.compiler import start_runtime
 
-        start_runtime()
+            start_runtime()
 
     threading.Thread(target=load).start()
