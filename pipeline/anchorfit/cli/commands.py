@@ -10,7 +10,6 @@ from anchorfit.core.jit import load_compiler
 from anchorfit.core.settings import Settings
 from anchorfit.evaluate.metrics import backend_named
 from anchorfit.plan import Plan, load_plan
-from anchorfit.readers.files.workers import usable_cores
 from anchorfit.report.summary import check_summary
 from anchorfit.runner.destination import Destination, foreseen_files
 from anchorfit.runner.failures import logging_failure
@@ -120,10 +119,7 @@ def _fit(settings: Settings, tracker: Tracker) -> int:
         record.planned(run, plan)
         destination = Destination([plan.settings], tracker)
         destination.check(foreseen_files(plan))
-        if usable_cores() > 2:  # with fewer, it would hold up the reading, and so the verdict
-            destination.get_ready()
         data = read_data(plan.settings, meanwhile=load_compiler)
-        destination.get_ready()
         finish(run, data, examine(data, plan), plan, destination)
     return 0
 

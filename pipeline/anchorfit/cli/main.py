@@ -60,6 +60,8 @@ def _dispatch(words: list[str], tracker: Tracker) -> int:
             raise InputError("init takes one folder, and no keys or flags")
         print("\n".join(init(Path(*words))))
         return 0
+    if command == "fit" and "tracking=none" not in words:
+        tracker.start()
     from anchorfit.cli.commands import run
 
     return run(command, words, tracker)

@@ -68,11 +68,6 @@ class Destination:
         if not job:
             remove_jobs(self.folder, self._inputs)
 
-    def get_ready(self) -> None:
-        """Have MLflow loaded by the time that there is a run to log."""
-        if self._tracker:
-            self._tracker.start()
-
     def log(self, run: Run, action: Action = "add_job") -> None:
         if self._tracker:
             self._tracker.log(run, action)

@@ -19,6 +19,8 @@ if TYPE_CHECKING:
 
 Call = Callable[["Store"], None]
 _MOST_FAILURES_IN_A_ROW = 2
+_NICENESS = 3
+"""Halves the share of a core that it gets, so that the verdict comes first where cores are few."""
 _NOT_NEEDED = ("numpy", "pandas", "polars")
 """MLflow imports these if it can, which takes a third of its time, and logs as well without them."""
 _PASSWORD = re.compile(r"(://[^:/@]*:)(.*)(@[^@]*)$")
@@ -50,8 +52,9 @@ def serve(calls: Connection, answer: Connection, home: str) -> None:
 def _detach() -> None:
     """Outlive a Ctrl-C or a kill of the command, and stay silent: MLflow's warnings may quote the tracking URI."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    if hasattr(os, "setsid"):
-        os.setsid()
+    if sys.platform != "win32":
+        os.setpgid(0, 0)  # a session of its own would get as much of the processor as the whole command, on Linux
+        os.nice(_NICENESS)
     nowhere = os.open(os.devnull, os.O_WRONLY)
     for stream in (1, 2):
         os.dup2(nowhere, stream)

@@ -1,6 +1,6 @@
 """Calls MLflow in a process of its own.
 
-Importing MLflow takes longer than most fits, so that process loads it during the search. It
+Importing MLflow takes longer than most fits, so that process starts first and loads it meanwhile. It
 also outlives a Ctrl-C or a kill just long enough to log what it was given.
 """
 

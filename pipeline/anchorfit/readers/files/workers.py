@@ -45,12 +45,8 @@ def in_workers(
         )
 
 
-def usable_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-
-
 def _worker_count(files: int) -> int:
-    cores = usable_cores()
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     # In a frozen or embedding program, sys.executable is that program.
     is_python = os.path.basename(sys.executable or "").lower().startswith("python") and not hasattr(sys, "frozen")
     return min(files // _FILES_WORTH_A_WORKER, cores, _MOST_WORKERS) if is_python and cores > 1 else 0
