@@ -7,7 +7,6 @@ from typing import Any, TypeVar, cast
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-
 _ONE_AT_A_TIME = threading.Lock()
 
 
