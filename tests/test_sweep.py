@@ -124,7 +124,9 @@ def test_a_sweep_opens_its_labels_once(cli):
     assert len(opened) == 2 * once > 0
 
 
-def test_jobs_that_share_their_baseline_give_the_files_of_single_runs(cli):
+@pytest.mark.parametrize("kept_boxes", [10**6, 1], ids=["all are kept", "one is kept"])
+def test_jobs_that_share_their_baseline_give_the_files_of_single_runs(cli, monkeypatch, kept_boxes):
+    monkeypatch.setattr("anchorfit.cli.job._MOST_KEPT_BOXES", kept_boxes)
     write_coco("d", images_of(cloud(400, centre=2.4)))
     cli("fit", "d", "-m", "k=6,9", "thr=3,4", "img_size=320,640", "out=all")
     for job in table("all/sweep.csv"):

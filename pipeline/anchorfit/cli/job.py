@@ -24,7 +24,7 @@ from anchorfit.tracking import record
 from anchorfit.tracking.run import Run
 
 _LEAVE_BASELINE = set(SEARCH_KEYS) - {"backend"}
-_MOST_KEPT, _MOST_KEPT_BOXES = 32, 10_000_000
+_MOST_KEPT, _MOST_KEPT_BOXES = 32, 2_000_000
 _baselines: dict[str, Baseline] = {}
 """By all that they depend on, for the later jobs in this process. They take about 80 bytes for each box."""
 
