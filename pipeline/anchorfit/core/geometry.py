@@ -85,11 +85,16 @@ def fittable(wh: Array, k: int, img_size: Size | None = None) -> Array:
     large = wh >= MIN_SIDE
     keep = large[:, 0] | large[:, 1]
     count = int(np.count_nonzero(keep))
+    check_enough(wh, count, k, img_size)
+    return wh if count == len(wh) else wh.compress(keep, axis=0)
+
+
+def check_enough(wh: Array, count: int, k: int, img_size: Size | None) -> None:
+    """Refuse when the `count` of these boxes that are fittable are too few for `k` anchors."""
     if count < k and count < len(wh) and (count == 0 or len(wh) >= k):
         raise InputError(_too_small(wh, count, k, img_size))
     if count < k:
         raise InputError(f"{count} boxes are too few for k={k} anchors: add labels, or lower k")
-    return wh if count == len(wh) else wh.compress(keep, axis=0)
 
 
 def _too_small(wh: Array, count: int, k: int, img_size: Size | None) -> str:

@@ -4,9 +4,11 @@ The top bits of a float32 are a piecewise linear logarithm, so a shift finds a b
 bin the bits are linear in the value, so their integer mean is the centroid, in any order of boxes.
 """
 
+from functools import cached_property
+
 import numpy as np
 
-from anchorfit.core.geometry import MAX_SIDE, Array
+from anchorfit.core.geometry import MAX_SIDE, MIN_SIDE, Array
 from anchorfit.core.jit import kernel
 
 TOTAL_WEIGHT = 2.0**27
@@ -23,7 +25,8 @@ class Histogram:
     """The boxes themselves as `columns` (2, N), and their bins at ever coarser resolutions."""
 
     def __init__(self, wh: Array) -> None:
-        self.wh, self.columns = wh, _columns(np.ascontiguousarray(wh))
+        self._wh, self.longest = wh, float(wh.max())
+        self.columns = _columns(np.ascontiguousarray(wh))
         # 2**7 bins per doubling of a side are 0.4% to 0.8% wide. Few boxes are polished unbinned.
         self._shift = _MANTISSA - (7 if len(wh) > 10_000 else 6)
         self._levels = [_merge(self.columns.view(np.int32), np.ones(0, np.int64), self._shift)]
@@ -35,6 +38,12 @@ class Histogram:
     def occupied(self) -> int:
         """The number of bins at the finest resolution."""
         return len(self._levels[0][1])
+
+    @cached_property
+    def distinct_sizes(self) -> Array | None:
+        """None when one of them is too small for an anchor."""
+        sizes = np.unique(np.ascontiguousarray(self._wh).view(np.complex128))
+        return np.stack([sizes.real, sizes.imag], axis=1) if self._wh.min() >= MIN_SIDE else None
 
     def bins(self, most: int) -> Array:
         """The finest binning with at most `most` bins: a float32 table with the rows above.

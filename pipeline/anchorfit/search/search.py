@@ -19,10 +19,10 @@ class Search:
     def __init__(self, histogram: Histogram, task: Task) -> None:
         if task.k > MAX_K:
             raise InputError(f"k={task.k} is over the limit of {MAX_K} anchors")
-        if (longest := histogram.wh.max()) > MAX_SIDE:
-            raise InputError(f"a box side of {longest:g} px is over the limit of {MAX_SIDE:.0f} px")
+        if histogram.longest > MAX_SIDE:
+            raise InputError(f"a box side of {histogram.longest:g} px is over the limit of {MAX_SIDE:.0f} px")
         self.task, self._histogram = task, histogram
-        self._sizes = _distinct_sizes(histogram.wh) if histogram.occupied <= task.k else None
+        self._sizes = histogram.distinct_sizes if histogram.occupied <= task.k else None
 
     def centres(self, count: int) -> Array:
         """Of `count` clusters, ascending by area."""
@@ -41,9 +41,3 @@ class Search:
     def distinct(self) -> int | None:
         """How many different sizes the boxes have, when that is under k."""
         return len(self._sizes) if self._sizes is not None and len(self._sizes) < self.task.k else None
-
-
-def _distinct_sizes(wh: Array) -> Array | None:
-    """None when one of them is too small for an anchor."""
-    sizes = np.unique(np.ascontiguousarray(wh).view(np.complex128))
-    return np.stack([sizes.real, sizes.imag], axis=1) if wh.min() >= MIN_SIDE else None

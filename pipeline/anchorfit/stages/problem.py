@@ -6,7 +6,7 @@ from functools import cached_property, partial
 import numpy as np
 
 from anchorfit.core.anchors import Anchors
-from anchorfit.core.geometry import MIN_SIDE, fittable
+from anchorfit.core.geometry import MIN_SIDE, check_enough
 from anchorfit.evaluate.levels import ENOUGH_BOXES, SMALL_OBJECTS
 from anchorfit.plan import Plan
 from anchorfit.search.constrained import CLASS_BOXES, Floor
@@ -28,7 +28,7 @@ class Problem:
         self.form, task = plan.detector.form(), plan.task
         if self.form:
             task = replace(task, k=min(_CENTRES, len(baseline.histogram)))
-        fittable(baseline.splits.fitted.wh, task.k, task.img_size)
+        check_enough(baseline.splits.fitted.wh, len(baseline.histogram), task.k, task.img_size)
         self.search = Search(baseline.histogram, task)
 
     @cached_property
