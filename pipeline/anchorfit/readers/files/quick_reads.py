@@ -15,11 +15,11 @@ _FLAGS = os.O_RDONLY | getattr(os, "O_BINARY", 0)
 _SMALL_FILE, _WINDOW = 2**16, 2048
 _SEGMENT = struct.Struct(">HHxHH")
 _FRAME_HEADERS = (0xFFC0, 0xFFC1, 0xFFC2)
-_APP1, _ORIENTATION, _SHORT = 0xFFE1, 0x0112, 3
+_APP1, _SHORT = 0xFFE1, 3
 _HARMLESS = frozenset([*range(0xFFE0, 0xFFF0), 0xFFDB, 0xFFC4, 0xFFDD, 0xFFFE])
 _PNG = b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR"
-TURNED = (5, 6, 7, 8)
-"""The EXIF orientations that swap width and height."""
+ORIENTATION, TURNED = 0x0112, (5, 6, 7, 8)
+"""The EXIF tag, and those of its values that swap width and height."""
 
 
 def small_file(path: str) -> bytes | None:
@@ -83,7 +83,7 @@ def _orientation(exif: bytes) -> int:
     (count,) = struct.unpack_from(order + "H", exif, table)
     for entry in range(table + 2, table + 2 + 12 * count, 12):
         tag, kind, value = struct.unpack_from(order + "HH4xH", exif, entry)
-        if tag == _ORIENTATION:
+        if tag == ORIENTATION:
             return value if kind == _SHORT else struct.unpack_from(order + "I", exif, entry + 8)[0]
     return 1
 

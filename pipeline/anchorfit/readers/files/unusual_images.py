@@ -7,9 +7,7 @@ from typing import IO
 
 from PIL import Image
 
-from anchorfit.readers.files.quick_reads import TURNED
-
-_ORIENTATION = 0x0112
+from anchorfit.readers.files.quick_reads import ORIENTATION, TURNED
 
 
 def pillow_size(file: IO[bytes]) -> tuple[int, int]:
@@ -18,7 +16,7 @@ def pillow_size(file: IO[bytes]) -> tuple[int, int]:
         width, height = image.size
         # PNG's own getexif decodes the pixels, and TIFF's size is already turned.
         rotated = "exif" in image.info and image.format != "TIFF"
-        if rotated and Image.Image.getexif(image).get(_ORIENTATION) in TURNED:
+        if rotated and Image.Image.getexif(image).get(ORIENTATION) in TURNED:
             return height, width
         return width, height
 
