@@ -175,7 +175,7 @@ if __name__ == "__main__":
     parser.add_argument("--tables", nargs="+", choices=list(tables), default=list(tables))
     parser.add_argument("--models", nargs="+", default=["yolov5", "yolov4", "torchvision-retinanet"], help="presets")
     parser.add_argument("--boxes", nargs="+", type=int, default=[300, 30_000, 3_000_000], help="for interfaces")
-    parser.add_argument("--versus-boxes", nargs=2, type=int, default=[3000, 160_000], help="for versus")
+    parser.add_argument("--versus-boxes", nargs=2, type=int, default=[3000, 160_000], help="the first for parallel too")
     parser.add_argument("--parallel-boxes", type=int, default=800_000, help="enough for jobs of a second or more")
     parser.add_argument("--whole-grid", action="store_true", help="make YOLOv5's 27 fits, which takes seven minutes")
     options = parser.parse_args()
