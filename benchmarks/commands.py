@@ -137,17 +137,20 @@ def interfaces(bench: Bench) -> str:
 
 
 def parallel(bench: Bench) -> str:
-    """joblib beside the default launcher, on short jobs and on jobs of a second or more."""
+    """joblib beside the default launcher, which has threads, on short jobs and on jobs of a second or more."""
     quick, slow = (bench.options.versus_boxes[0], "yolov5"), (bench.options.parallel_boxes, "torchvision-retinanet")
     rows = []
     for jobs, (boxes, model) in ((64, quick), (16, slow), (64, slow)):
         command = ("anchorfit", "fit", bench.dataset(boxes, per_image=12), f"model={model}", "-m")
         one = bench.time(*command, "seed=0").to_end
-        serial = bench.time(*command, f"seed=range({jobs})").to_end
-        joblib = bench.time(*command, f"seed=range({jobs})", "hydra/launcher=joblib").to_end
-        times = (f"{seconds:.2f} s" for seconds in ((serial - one) / (jobs - 1), serial, joblib))
-        rows.append([f"{jobs} jobs for `{model}` on {boxes:,} boxes", *times, f"{serial / joblib:.2f}x"])
-    return markdown(["sweep", "each further job", "default launcher", "joblib", "ratio"], rows)
+        sweep = (*command, f"seed=range({jobs})")
+        one_core = bench.time("taskset", "--cpu-list", min(os.sched_getaffinity(0)), *sweep).to_end
+        serial, joblib = bench.time(*sweep).to_end, bench.time(*sweep, "hydra/launcher=joblib").to_end
+        times = (f"{seconds:.2f} s" for seconds in ((serial - one) / (jobs - 1), one_core, serial, joblib))
+        ratios = (f"{seconds / joblib:.2f}x" for seconds in (one_core, serial))
+        rows.append([f"{jobs} jobs for `{model}` on {boxes:,} boxes", *times, *ratios])
+    seconds = ["each further job", "one core", "default launcher", "joblib"]
+    return markdown(["sweep", *seconds, "against one core", "against the default"], rows)
 
 
 def project(bench: Bench) -> str:
