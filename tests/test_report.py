@@ -94,6 +94,18 @@ def test_a_crop_shows_its_box_and_a_broken_image_costs_only_its_crop(cli):
     assert (pixels[72, 72, 1] > 200, pixels[3, 3].max() < 40) == (True, True)
 
 
+@pytest.mark.parametrize("upright", [False, True])
+def test_a_long_box_on_a_strip_has_its_crop(cli, upright):
+    size, box = ((400, 20000), (10, 500, 390, 19500)) if upright else ((20000, 400), (500, 10, 19500, 390))
+    write_yolo("d", [(size, [("a", *box), ("b", *box)]), *images_of(cloud(30, centre=4.5, spread=0.3), per_image=1)])
+    Image.new("RGB", size, "white").save("d/images/train/0.jpg")
+    assert cli("fit", "d", "out=out")[0] == 0
+    crop = page().xpath("//details[@open]//img/@src")[0]
+    pixels = np.array(Image.open(io.BytesIO(base64.b64decode(crop.partition(",")[2]))))
+    assert pixels.shape == (144, 144, 3)
+    assert (pixels[72, 72].min() > 150, pixels[30, 30].max() < 40) == (True, True)
+
+
 def test_counts_include_the_validation_split(cli):
     for split, wires in (("train", 2), ("val", 3)):
         write_coco(f"d/{split}", images_of([*cloud(100, centre=4, spread=0.3), *[[600, 3]] * wires, [0, 0]]))

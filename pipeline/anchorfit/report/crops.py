@@ -41,8 +41,13 @@ def _cut(image: Image.Image, boxes: Boxes, index: int) -> str:
     view = int(min(max(1.3 * size.max(), _LEAST_VIEW), max(image.size)))
     spare = np.array(image.size) - view
     corner = np.where(spare < 0, spare / 2, (centre - view / 2).clip(0, spare.clip(0))).astype(int)
-    left, top = corner.tolist()
-    cut = image.crop((left, top, left + view, top + view)).convert("RGB").resize((_SIDE, _SIDE))
+    # A square around a long box on a strip would be far larger than the image, so it is padded only once it is small.
+    left, top = corner.clip(0).tolist()
+    inside = np.minimum(image.size, view)
+    width, height = inside.tolist()
+    part = image.crop((left, top, left + width, top + height)).convert("RGB")
+    small = part.resize(tuple(np.ceil(inside * _SIDE / view).astype(int).tolist()))
+    cut = ImageOps.pad(small, (_SIDE, _SIDE))
     first, last = ((centre + sign * size / 2 - corner) * _SIDE / view + 2 * sign for sign in (-1, 1))
     ImageDraw.Draw(cut).rectangle([*first, *last], outline="#ff2d55", width=2)
     content = io.BytesIO()
