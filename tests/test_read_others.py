@@ -93,6 +93,16 @@ def test_cvat_shapes_tracks_and_subsets():
     assert (sizes(val), val.image_wh[0].tolist()) == ([[4, 4], [4, 4]], [99, 99])
 
 
+def test_each_cvat_track_has_the_size_of_its_own_video():
+    task = "<task><id>{}</id><original_size><width>{}</width><height>{}</height></original_size></task>"
+    track = '<track label="a" task_id="{}"><box frame="0" xtl="0" ytl="0" xbr="{}" ybr="5"/></track>'
+    meta = f"<meta><project><tasks>{task.format(7, 640, 480)}{task.format(8, 90, 50)}</tasks></project></meta>"
+    tracks = track.format(8, 10) + track.format(7, 20) + track.format(8, 30)
+    boxes = read(put("a.xml", f"<annotations>{meta}{tracks}</annotations>"))
+    by_width = boxes.wh[:, 0].argsort()
+    assert boxes.image_wh[by_width].tolist() == [[90, 50], [640, 480], [90, 50]]
+
+
 @pytest.mark.parametrize(
     "text",
     [

@@ -16,7 +16,7 @@ _LIMIT = 1024 * MB
 
 def subsets(tree: Tree, path: str) -> dict[str, list[Item]]:
     """The splits that a project's export names inside, if it does."""
-    names = _root(tree, path).xpath("image/@subset | track/@subset")
+    names = _root(tree, path).xpath("*/@subset")
     found = dict.fromkeys(split_name(str(name)) for name in dict.fromkeys(names))
     return {name: [Item(path, subset=name)] for name in found} if len(found) > 1 and any(map(split_of, found)) else {}
 
@@ -28,6 +28,7 @@ def _root(tree: Tree, path: str) -> Element:
 def read(item: Item, into: Collector) -> None:
     root = _root(into.tree, str(item.label))
     frames: dict[tuple[str, str], int] = {}
+    frame_sizes = _frame_sizes(root)
     for element in progress(root, len(root), "images"):
         if item.subset and split_name(element.get("subset", "")) != item.subset:
             continue
@@ -37,16 +38,22 @@ def read(item: Item, into: Collector) -> None:
                 _add(shape, shape.get("label", ""), image, into)
         elif element.tag == "track":
             task = element.get("task_id", "")
-            owner = "meta//task[id=$task]" if task else "meta"
-            width, height = (
-                root.xpath(f"string({owner}//original_size/{side})", task=task) for side in ("width", "height")
-            )
+            width, height = frame_sizes.get(task, ("", ""))
             for shape in element:
                 if shape.get("outside") != "1":
                     frame = task, shape.get("frame", "")
                     if frame not in frames:
                         frames[frame] = into.image("", width, height)
                     _add(shape, element.get("label", ""), frames[frame], into)
+
+
+def _frame_sizes(root: Element) -> dict[str, tuple[str, str]]:
+    """Each video's width and height by its task's id. The first video's also stands under "", for tracks without one."""
+    sizes: dict[str, tuple[str, str]] = {}
+    for size in root.iterfind("meta//original_size"):
+        for task in ("", size.getparent().findtext("id", "")):
+            sizes.setdefault(task, (size.findtext("width", ""), size.findtext("height", "")))
+    return sizes
 
 
 def _add(shape: Element, label: str, image: int, into: Collector) -> None:
