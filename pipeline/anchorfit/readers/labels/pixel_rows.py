@@ -23,9 +23,10 @@ _WORD = re.compile(r"[^\W\d]")
 def kitti_cells(line: str) -> list[str]:
     """A class name of several words is one cell."""
     cells = loose_cells(line)
-    while len(cells) > KITTI_CELLS[0] and _WORD.match(cells[1]) and cells[1].lower() != "nan":
-        cells[:2] = [" ".join(cells[:2])]
-    return cells
+    end = 1
+    while len(cells) - end >= KITTI_CELLS[0] and _WORD.match(cells[end]) and cells[end].lower() != "nan":
+        end += 1
+    return cells if end == 1 else [" ".join(cells[:end]), *cells[end:]]
 
 
 def read_kitti(items: list[Item], into: Collector) -> None:
@@ -80,9 +81,10 @@ def is_dota_header(line: str) -> bool:
 def dota_cells(line: str) -> list[str]:
     """A class name of several words is one cell."""
     cells = loose_cells(line)
-    while len(cells) > 9 and _WORD.match(cells[9]):
-        cells[8:10] = [" ".join(cells[8:10])]
-    return cells
+    end = 9
+    while end < len(cells) and _WORD.match(cells[end]):
+        end += 1
+    return cells if end == 9 else [*cells[:8], " ".join(cells[8:end]), *cells[end:]]
 
 
 def _cells(
