@@ -48,7 +48,7 @@ def read(item: Item, into: Collector) -> None:
 
 
 def _frame_sizes(root: Element) -> dict[str, tuple[str, str]]:
-    """Each video's width and height by its task's id. The first video's also stands under "", for tracks without one."""
+    """Each video's width and height by its task's id. Tracks without an id get the first video's."""
     sizes: dict[str, tuple[str, str]] = {}
     for size in root.iterfind("meta//original_size"):
         for task in ("", size.getparent().findtext("id", "")):
